@@ -1,0 +1,1 @@
+"""Find what stands out in a picture or a live video, outline it, and follow it."""

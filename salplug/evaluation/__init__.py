@@ -1,0 +1,13 @@
+"""Scoring saliency maps against object masks and human fixations.
+
+tally = Tally()
+for saliency, mask in pairs:
+    tally.add(score_objects(saliency, mask))
+tally.mean().values["max_f"]
+"""
+
+from salplug.evaluation.fixations import score_fixations
+from salplug.evaluation.objects import score_objects
+from salplug.evaluation.scores import Scores, Tally
+
+__all__ = ["Scores", "Tally", "score_fixations", "score_objects"]

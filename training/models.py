@@ -86,6 +86,18 @@ class Head(nn.Module):
         return tuple(self.decoder([patches, self.middle(fine), fine])[:2])
 
 
+class FullPrecision(nn.Module):
+    """Keeps a layer out of bfloat16, in which strided depthwise ones train far slower."""
+
+    def __init__(self, layer: nn.Module) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return self.layer(x.float()).to(x.dtype)
+
+
 class Network(nn.Module):
     """MobileNetV3 with the decoder. Its early layers stay as published, which halves training."""
 
@@ -96,6 +108,10 @@ class Network(nn.Module):
         self.fine = _frozen(nn.Sequential(net.conv_stem, net.bn1, *net.blocks[:2]))
         self.middle = _frozen(net.blocks[2])
         self.backbone = nn.ModuleList([net.blocks[3:5], net.blocks[5]])
+        for first in (net.blocks[3][0], net.blocks[5][0]):
+            first.conv_dw = FullPrecision(first.conv_dw)
+        for block in net.blocks[5][1:]:
+            block.conv_dw.requires_grad_(False)  # their gradient would take a third of each step
         self.decoder = Decoder([160, 112, 40, 24], [128, 80, 32, 16], zoom=2)
         self.hints = nn.Conv2d(80, HINTS, 1)
 

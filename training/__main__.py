@@ -29,7 +29,9 @@ def main() -> None:
     torch.manual_seed(fit.SEED)
     head = teacher.train(samples, tokens, args.work, args.head_steps)
     picture = samples[0].bgr
-    export.write(head, {"bgr": teacher.square(picture, HEAD_DETAIL), "tokens": tokens[0].astype("f")}, HEAD)
+    export.write(
+        head, {"bgr": teacher.square(picture, HEAD_DETAIL), "tokens": tokens[0].astype("f")}, HEAD
+    )
 
     photos = teacher.label(head, samples, tokens)
     torch.manual_seed(fit.SEED)

@@ -75,5 +75,7 @@ def _clip(path: Path) -> Iterator[Sample]:
         _, bgr = capture.read()
         if index % VIDEO_STEP == 0:
             mask = np.asarray(cv2.imread(str(mask_path), cv2.IMREAD_GRAYSCALE))
-            bgr, mask = (cv2.resize(a, (384, 216), interpolation=cv2.INTER_AREA) for a in (bgr, mask))
+            bgr, mask = (
+                cv2.resize(a, (384, 216), interpolation=cv2.INTER_AREA) for a in (bgr, mask)
+            )
             yield Sample("davis", f"{path.stem}-{index}", bgr, mask)

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
-
 from salplug_dinov2.backbone import GRID, PATCH
 
 WIDTH, HEADS, DEPTH, TRAINED_GRID = 384, 6, 12, 37
@@ -49,7 +48,9 @@ class Graph:
         # Seven bits, because processors without VNNI saturate on products of eight.
         peak = self.op("ReduceMax", self.op("Abs", weight), axes=[0], keepdims=0)
         scale = self.op("Div", peak, np.float32(63))
-        whole = self.op("Cast", self.op("Round", self.op("Div", weight, scale)), to=TensorProto.INT8)
+        whole = self.op(
+            "Cast", self.op("Round", self.op("Div", weight, scale)), to=TensorProto.INT8
+        )
         return self.op("DynamicQuantizeMatMul", x, whole, scale, "", bias, domain="com.microsoft")
 
     def norm(self, x: str, name: str) -> str:

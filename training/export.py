@@ -38,7 +38,9 @@ def write(model: nn.Module, example: dict[str, np.ndarray], path: Path) -> None:
     content = _halved(onnx.load_from_string(buffer.getvalue())).SerializeToString()
     with torch.no_grad():
         expected = maps(*inputs)
-    for got, want in zip(onnxruntime.InferenceSession(content).run(None, example), expected, strict=True):
+    for got, want in zip(
+        onnxruntime.InferenceSession(content).run(None, example), expected, strict=True
+    ):
         np.testing.assert_allclose(got, want, atol=TOLERANCE)
     path.write_bytes(content)
 
@@ -48,7 +50,9 @@ def _halved(model: onnx.ModelProto) -> onnx.ModelProto:
     for tensor in model.graph.initializer:
         weights, name = onnx.numpy_helper.to_array(tensor), tensor.name
         if weights.dtype == np.float32 and weights.size > 4096:
-            tensor.CopyFrom(onnx.numpy_helper.from_array(weights.astype(np.float16), f"{name}.half"))
+            tensor.CopyFrom(
+                onnx.numpy_helper.from_array(weights.astype(np.float16), f"{name}.half")
+            )
             widen = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
             model.graph.node.insert(0, widen)
     for node in model.graph.node:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-
 from salplug_dinov2 import backbone
+
 from training import dinov2_graph
 from training.data import Sample
 

@@ -106,6 +106,8 @@ def fit(
             with torch.no_grad():
                 scores = validate(model.eval())
             seconds = time.monotonic() - started
-            print(f"{checkpoint.stem} {step}/{steps} {seconds:.0f} s", total.numpy().round(3), scores)
+            print(
+                f"{checkpoint.stem} {step}/{steps} {seconds:.0f} s", total.numpy().round(3), scores
+            )
             total = torch.zeros(1)
     model.eval()

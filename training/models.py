@@ -66,7 +66,9 @@ class Decoder(nn.Module):
 
     def forward(self, features: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         levels = [self.top(features[0])]
-        for x, narrow, side, mix in zip(features[1:], self.narrow, self.side, self.mix, strict=True):
+        for x, narrow, side, mix in zip(
+            features[1:], self.narrow, self.side, self.mix, strict=True
+        ):
             levels.append(mix(double(narrow(levels[-1])) + side(x)))
         return self.objects(levels[-1]), double(self.gaze(levels[-2])), levels[-3]
 

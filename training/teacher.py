@@ -78,7 +78,10 @@ def train(samples: list[Sample], features: np.ndarray, work: Path, steps: int) -
             if sample.mask is not None:
                 masks[slot], weights[slot, 0] = square(sample.mask, HEAD_DETAIL) / 255, 1
             else:
-                gaze[slot], weights[slot, 1] = sample.density(), 0.6 if sample.source == "osie" else 0.3
+                gaze[slot], weights[slot, 1] = (
+                    sample.density(),
+                    0.6 if sample.source == "osie" else 0.3,
+                )
         arrays = [*_inputs(samples, features, chosen), masks, gaze]
         if rng.random() < 0.5:
             arrays = [np.flip(array, 2).copy() for array in arrays]
@@ -107,7 +110,11 @@ def label(head: Head, samples: list[Sample], features: np.ndarray) -> list[Label
             if sample.points is not None:
                 trust = 0.7 if sample.source == "osie" else 0.3
                 density += trust * (sample.density() - density)
-            mask = (127.5 * (1 + np.tanh(logits))).astype(np.uint8) if sample.mask is None else sample.mask
+            mask = (
+                (127.5 * (1 + np.tanh(logits))).astype(np.uint8)
+                if sample.mask is None
+                else sample.mask
+            )
             hints = ((last_layer[row] - centre) @ axes.T).astype(np.float16)
             labelled.append(Labelled(sample.source, sample.bgr, mask, density, hints))
     return labelled

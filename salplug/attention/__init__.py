@@ -1,0 +1,1 @@
+"""Winner-take-all and inhibition of return, for search, conversion and video."""

@@ -1,0 +1,98 @@
+"""From a fixation map, or fixations, to the objects that were looked at."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from salplug.attention.focus import Focus, Region, numbered
+from salplug.attention.scene import Scene
+from salplug.frame import Frame
+from salplug.hookspecs import Fused
+from salplug.images import Picture, resize, stretch
+from salplug.recipe import Recipe, resolve
+from salplug.registry import installed
+from salplug.result import Maps, Result, compute, framed
+
+SIGMA = 0.03  # of the long side: about one degree of visual angle on a desktop screen
+_FLOOR = 0.15  # of the highest peak, for a mode to get a structure
+_PAPER = {"priors": [{"name": "gaussian-fit", "of": "given"}]}
+
+
+class Conversion(Result):
+    """A result whose map holds only what was looked at, as `structures` that do not overlap."""
+
+    def __init__(self, base: Result, density: np.ndarray, regions: list[Region]) -> None:
+        self.structures: list[Focus] = numbered(regions, base)
+        saliency = np.zeros(base.frame.shape, np.float32)
+        for region in regions:
+            reach = cv2.dilate(region.mask.view(np.uint8), np.ones((5, 5), np.uint8))
+            saliency = np.maximum(saliency, region.soft * reach)
+        super().__init__(base.picture, base.frame, base.recipe, Maps(density, Fused(saliency)))
+
+    @property
+    def density(self) -> np.ndarray:
+        """The fixation map, in 0..1 at the image's size."""
+        return self.prior
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """Each pixel's structure id, or 0."""
+        labels = np.zeros(self.picture.size[::-1], np.int32)
+        for structure in reversed(self.structures):
+            labels[structure.mask > 0] = structure.id
+        return labels
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        return (self.labels > 0) * np.uint8(255)
+
+
+def convert(
+    picture: Picture,
+    recipe: Recipe,
+    density: np.ndarray | None,
+    points: np.ndarray | None,
+    single: bool,
+    sigma: float | None,
+) -> Conversion:
+    frame = framed(picture, recipe, None)
+    base = Result(picture, frame, recipe, compute(picture, frame, recipe))
+    if points is not None:
+        density = _blurred(points, sigma, picture, frame)
+    elif density is None:
+        density = base.small
+    density = stretch(cv2.resize(stretch(density), frame.size, interpolation=cv2.INTER_AREA))
+    if base.maps.blank or not density.any():
+        return Conversion(base, density, [])
+    if single:
+        return Conversion(base, density, _single(picture, frame, density))
+    scene = Scene(base, density, _looked_at(base, density))
+    regions = [region for region in scene.regions(_FLOOR) if region.score >= _FLOOR]
+    return Conversion(base, density, regions)
+
+
+def _blurred(points: np.ndarray, sigma: float | None, picture: Picture, frame: Frame) -> np.ndarray:
+    extent = [(0, side) for side in picture.size[::-1]]
+    counts = np.histogram2d(points[:, 1], points[:, 0], frame.shape, extent)[0].astype(np.float32)
+    share = min(1, sigma / max(picture.size)) if sigma else SIGMA
+    return cv2.GaussianBlur(counts, (0, 0), share * max(frame.size))
+
+
+def _single(picture: Picture, frame: Frame, density: np.ndarray) -> list[Region]:
+    """The paper's conversion: one Gaussian fitted to the map is the prior of CGVS."""
+    paper = resolve(_PAPER, installed())
+    fused = compute(picture, framed(picture, paper, {"map": density}), paper).fused
+    values = resize(fused.map, frame.size)
+    mask = values >= 0.5
+    return [replace(Region.cut(values, mask, density), weights=fused.weights)] if mask.any() else []
+
+
+def _looked_at(base: Result, density: np.ndarray) -> np.ndarray:
+    """Return the chance that each pixel belongs to an object that was looked at."""
+    if not base.recipe.attention.closer:
+        return np.zeros_like(density)
+    return Scene.of(base).objects

@@ -1,0 +1,1 @@
+"""Fusions: from a prior and features to a map with an outline."""

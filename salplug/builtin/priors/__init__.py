@@ -1,0 +1,1 @@
+"""Priors: where something may be."""

@@ -38,9 +38,9 @@ def _names(inputs: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
         absolute = Path(os.path.normpath(path.absolute()))
         namesakes[absolute.name].setdefault(absolute, path)
     for group in namesakes.values():
-        shared = len(os.path.commonprefix([absolute.parent.parts for absolute in group]))
+        shared = os.path.commonpath([absolute.parent for absolute in group])
         for absolute, path in group.items():
-            yield path, Path(*absolute.parts[max(shared, 1) :])
+            yield path, absolute.relative_to(shared)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,9 @@ tally = Tally()
 for saliency, mask in pairs:
     tally.add(score_objects(saliency, mask))
 tally.mean().values["max_f"]
+
+`salplug eval` does this over a folder: `datasets` reads it, `methods` make the maps, `comparison`
+scores them, and `report` shows the outcome.
 """
 
 from salplug.evaluation.fixations import score_fixations

@@ -21,10 +21,10 @@ def score_fixations(
 ) -> Scores:
     """Score a map (uint8, or floats in 0..1) against (N, 2) fixations, x and y in its pixels.
 
-    The values are `auc_judd`, `nss`, `cc`, `sim` and `kl`, and the curves `recall` and
-    `false_positive_rate`. `elsewhere`, the fixations on other images scaled to this one, adds
-    `shuffled_auc`. `sigma` blurs the fixations for CC, SIM and KL; by default it is 3% of the
-    long side. Points off the map are left out.
+    The values are `auc_judd`, `nss`, `cc`, `sim` and `kl`, and the curves `fixated` and
+    `unfixated`, the shares of such pixels that pass each threshold. `elsewhere`, the fixations on
+    other images scaled to this one, adds `shuffled_auc`. `sigma` blurs the fixations for CC, SIM
+    and KL; by default it is 3% of the long side. Points off the map are left out.
     """
     levels = eight_bit(saliency, saliency.shape)
     pixels = _pixels(points, levels.shape)
@@ -48,8 +48,8 @@ def score_fixations(
         beaten = np.cumsum(negatives) - negatives / 2
         values["shuffled_auc"] = positives @ beaten / (pixels.size * others.size)
     curves = {
-        "recall": at_or_above(fixated) / fixated.sum(),
-        "false_positive_rate": at_or_above(unfixated) / max(unfixated.sum(), 1),
+        "fixated": at_or_above(fixated) / fixated.sum(),
+        "unfixated": at_or_above(unfixated) / max(unfixated.sum(), 1),
     }
     return Scores({name: float(value) for name, value in values.items()}, curves)
 

@@ -49,12 +49,12 @@ def score_objects(saliency: np.ndarray, mask: np.ndarray) -> Scores:
 
 
 def binary_mask(mask: np.ndarray) -> np.ndarray:
-    """The object's pixels: those above 128, or above a half where no value exceeds 1."""
+    """The object's pixels: those above 128, or above 0 in a mask of labels such as 0 and 1."""
     if mask.ndim != 2 or not mask.size:
         raise InputError(f"a mask must have rows and columns only, not the shape {mask.shape}")
     if mask.dtype == bool:
         return np.ascontiguousarray(mask)
-    return np.ascontiguousarray(mask > (128 if mask.max() > 1 else 0.5))
+    return np.ascontiguousarray(mask > (128 if mask.max() > 128 else 0.5))
 
 
 def _stretched_levels(counts: np.ndarray) -> np.ndarray:

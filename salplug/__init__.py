@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from salplug.errors import PartError as PartError
     from salplug.errors import RecipeError as RecipeError
     from salplug.errors import SalplugError as SalplugError
+    from salplug.files import protect as protect
     from salplug.frame import Frame as Frame
+    from salplug.gaze.conversion import convert as convert
     from salplug.hookspecs import Edges as Edges
     from salplug.hookspecs import Fused as Fused
     from salplug.hookspecs import Prior as Prior
@@ -54,11 +56,13 @@ _HOMES = {
     "VideoFrame": "media.frames",
     "VideoReader": "media.reader",
     "VideoWriter": "media.writer",
+    "convert": "gaze.conversion",
     "create": "detector",
     "draw": "drawing",
     "hookimpl": "hookspecs",
     "imread": "media.stills",
     "imwrite": "media.stills",
+    "protect": "files",
     "render": "views",
     "resize": "images",
     "stream": "runner.steps",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import av
 import cv2
@@ -47,7 +47,7 @@ class Colors(NamedTuple):
         for channel, plane in enumerate(frame.planes):
             if channel == 1:
                 yuv = cv2.resize(yuv, (plane.width, plane.height))
-            pixels = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)
+            pixels = np.frombuffer(cast(bytes, plane), np.uint8).reshape(plane.height, -1)
             pixels[:, : plane.width] = cv2.extractChannel(yuv, channel)
         frame.colorspace, frame.color_primaries, frame.color_trc = self
         frame.color_range = ColorRange.MPEG

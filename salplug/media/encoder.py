@@ -17,6 +17,7 @@ from salplug.errors import InputError
 from salplug.media.colors import Colors, to_palette
 from salplug.media.reader import VideoReader
 from salplug.media.sound import Soundtrack
+from salplug.media.threads import codec_threads
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class Encoder:
         self._colors = like.colors if like else Colors()
         self._tick = Fraction(1, 100) if form.container == "gif" else _fine_tick(like)
         self._held: av.VideoFrame | None = None
+        self._held_at = 0
         self._durations: dict[int | None, int] = {}
         # An index at the front lets a browser start early. Moving it there rewrites the file,
         # which after a live recording of hours would hold up the exit.
@@ -91,13 +93,13 @@ class Encoder:
         if self._held is None:
             self._configure(bgr.shape[1], bgr.shape[0])
         else:
-            earliest = self._held.pts + max(1, round(self._form.shortest_frame / self._tick))
+            earliest = self._held_at + max(1, round(self._form.shortest_frame / self._tick))
             if pts < earliest and self._form.container == "gif":
                 return
             pts = max(pts, earliest)
             self._encode(self._held, until=pts)
         self._held = self._convert(self._fit(bgr))
-        self._held.pts, self._held.time_base = pts, self._tick
+        self._held_at = pts
         if self._sound:
             self._sound.write_until(time)
 
@@ -105,7 +107,7 @@ class Encoder:
         """Show the last frame until `end`, and write the file's index."""
         assert self._held is not None
         shortest = round(self._form.shortest_frame / self._tick)
-        self._encode(self._held, until=max(round(end / self._tick), self._held.pts + shortest))
+        self._encode(self._held, until=max(round(end / self._tick), self._held_at + shortest))
         self._mux(self._stream.encode(None))
         if self._sound:
             self._sound.finish(sound_end)
@@ -121,7 +123,7 @@ class Encoder:
         codec.width, codec.height = width + width % step, height + height % step
         codec.pix_fmt = self._form.pixels
         codec.time_base = self._stream.time_base = self._tick
-        codec.thread_type = "AUTO"
+        codec.thread_type, codec.thread_count = "AUTO", codec_threads()
         codec.colorspace, codec.color_primaries, codec.color_trc = self._colors
         codec.color_range = ColorRange.MPEG
         self._output.start_encoding()
@@ -146,6 +148,7 @@ class Encoder:
         return to_palette(bgr) if self._form.pixels == "pal8" else self._colors.to_yuv420(bgr)
 
     def _encode(self, frame: av.VideoFrame, until: int) -> None:
+        frame.pts, frame.time_base = self._held_at, self._tick
         self._durations[frame.pts] = until - frame.pts
         self._mux(self._stream.encode(frame))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import av
@@ -25,29 +25,32 @@ class VideoFrame:
     """
 
     size: Size
-    _convert: Callable[[Size], np.ndarray]
+    _convert: Callable[[Size], np.ndarray] = field(repr=False)
     time: float = 0.0
-    _image: np.ndarray | None = None
+    _made: dict[Size, np.ndarray] = field(default_factory=dict, repr=False)
 
     @property
     def image(self) -> np.ndarray:
         """The whole frame as uint8 BGR."""
-        if self._image is None:
-            self._image = self._convert(self.size)
-        return self._image
+        return self._at(self.size)
 
     def shrunk(self, long_side: int) -> np.ndarray:
         """A BGR copy that is at most `long_side` long, made without the full-size `image`."""
-        scale = long_side / max(self.size)
-        if scale >= 1:
-            return self.image
+        scale = min(1, long_side / max(self.size))
         width, height = self.size
-        return self._convert((max(1, round(width * scale)), max(1, round(height * scale))))
+        return self._at((max(1, round(width * scale)), max(1, round(height * scale))))
+
+    def _at(self, size: Size) -> np.ndarray:
+        if size not in self._made:
+            self._made[size] = self._convert(size)
+        return self._made[size]
 
 
 def from_array(bgr: np.ndarray) -> VideoFrame:
     size = bgr.shape[1], bgr.shape[0]
-    return VideoFrame(size, partial(cv2.resize, bgr, interpolation=cv2.INTER_AREA), _image=bgr)
+    return VideoFrame(
+        size, partial(cv2.resize, bgr, interpolation=cv2.INTER_AREA), _made={size: bgr}
+    )
 
 
 def from_decoded(frame: av.VideoFrame, pixel_aspect: float) -> VideoFrame:

@@ -33,7 +33,7 @@ class Newest:
     """
 
     def __init__(self, name: str, timeout: float) -> None:
-        self._name, self._timeout = name, timeout
+        self.name, self._timeout = name, timeout
         self._changed = threading.Condition()
         self._waiting: Arrival | None = None
         self._start: float | None = None
@@ -86,7 +86,7 @@ class Newest:
                         elapsed = self._waiting.time if self._waiting else now - self._start
                         return Arrival(None, elapsed, self._start + elapsed)
                 elif now - self._last > self._timeout:
-                    raise InputError(f"{self._name}: no picture within {self._timeout:g} s")
+                    raise InputError(f"{self.name}: no picture within {self._timeout:g} s")
                 if self._waiting is not None:
                     arrival, self._waiting = self._waiting, None
                     return arrival

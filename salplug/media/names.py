@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 Source = str | int | os.PathLike[str]
 
@@ -24,6 +25,8 @@ def is_camera(source: Source) -> bool:
 
 def local_file(source: Source) -> Path | None:
     """The path that the source is read from, if it names one."""
+    if isinstance(source, str) and source.startswith("file://"):
+        return Path(unquote(source.removeprefix("file://")))
     if isinstance(source, int) or source == STDIN or is_url(source) or is_camera(source):
         return None
     return Path(source)

@@ -16,6 +16,7 @@ from salplug.errors import InputError
 from salplug.media import names
 from salplug.media.colors import Colors
 from salplug.media.frames import VideoFrame, from_decoded
+from salplug.media.threads import codec_threads
 
 TIMEOUT = 10.0
 
@@ -53,7 +54,7 @@ class VideoReader:
         self._origin: float | None = None
         self._container = self._open(source, timeout)
         try:
-            self._start(network=names.is_url(source))
+            self._start(network=names.is_url(source) and self.path is None)
         except BaseException:
             self.close()
             raise
@@ -95,9 +96,7 @@ class VideoReader:
                 return av.open(Path.cwd() / self.path, options=options)
             if source == names.STDIN:
                 return av.open("fd:", options={"fpsprobesize": "0"})
-            return av.open(
-                source, options=_NETWORK_OPTIONS, timeout=timeout
-            )
+            return av.open(str(source), options=_NETWORK_OPTIONS, timeout=timeout)
         except av.FFmpegError as error:
             # Not chained, because FFmpeg's own message repeats the URL with its password.
             raise InputError(f"{self.name}: {_reason(error, timeout)}") from None
@@ -124,7 +123,7 @@ class VideoReader:
         # Each frame thread holds one frame back, which a live stream would feel as lag.
         large = stream.codec_context.height > 1200
         stream.codec_context.thread_type = "SLICE" if self.endless and not large else "AUTO"
-        stream.codec_context.thread_count = 2 if self.endless else 0
+        stream.codec_context.thread_count = 2 if self.endless else codec_threads()
 
         decoded = self._decode()
         first = next(decoded, None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Collection
 from contextlib import suppress
+from typing import cast
 
 import av
 
@@ -36,7 +37,7 @@ class Soundtrack:
             self._stream = output.add_stream_from_template(source)
         else:
             layout = "mono" if source.codec_context.channels == 1 else "stereo"
-            self._stream = output.add_stream(codec, rate=48000, layout=layout)
+            self._stream = cast(av.AudioStream, output.add_stream(codec, 48000, layout=layout))
         reader.listen(self._collect)
 
     def write_until(self, time: float) -> None:
@@ -46,7 +47,6 @@ class Soundtrack:
                 continue
             self._written_to = start
             if isinstance(piece, av.Packet):
-                piece.stream = self._stream
                 self._output.mux(piece)
             else:
                 self._output.mux(self._stream.encode(piece))
@@ -64,6 +64,7 @@ class Soundtrack:
         if start < -_LEAD_IN:
             return
         if self._copy:
+            packet.stream = self._stream
             self._waiting.append((start, packet))
             return
         with suppress(av.FFmpegError):  # a damaged packet becomes a moment of silence

@@ -17,9 +17,9 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from salplug.errors import InputError
 from salplug.files import replacing
+from salplug.images import as_bgr
 
 MAX_PIXELS = 300_000_000
-BACKDROP = 128  # behind transparency; both black and white artwork show on mid-grey
 
 _READ_FORMATS = {
     "JPEG": ".jpg .jpeg .jpe .jfif .mpo",
@@ -132,13 +132,8 @@ def _decode(file: IO[bytes], alpha: bool) -> np.ndarray:
         return cv2.cvtColor(_stretch(np.asarray(image)), cv2.COLOR_GRAY2BGR)
     if not image.has_transparency_data:
         return _to_array(image, "RGB", "BGR")
-    if alpha:
-        bgra = _to_array(image, "RGBA", "BGRA")
-        return cv2.bitwise_and(bgra, bgra, mask=cv2.extractChannel(bgra, 3))
-    image = image.convert("RGBA")
-    flat = Image.new("RGB", image.size, (BACKDROP,) * 3)
-    flat.paste(image, mask=image)
-    return _to_array(flat, "RGB", "BGR")
+    bgra = _to_array(image, "RGBA", "BGRA")
+    return cv2.bitwise_and(bgra, bgra, mask=cv2.extractChannel(bgra, 3)) if alpha else as_bgr(bgra)
 
 
 def _to_array(image: Image.Image, mode: str, order: str) -> np.ndarray:

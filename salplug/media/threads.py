@@ -10,12 +10,20 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from typing import Generic, TypeVar
 
+import cv2
+
 T = TypeVar("T")
 
 DEPTH = 3
 POLL = 0.1  # seconds between looks at a stop flag
 # A thread that waits on a silent pipe or socket cannot be woken. It is left to end by itself.
 GRACE = 0.5
+
+
+def codec_threads() -> int:
+    """Follow OpenCV's count, which heeds a container's quota and a batch's share of the cores."""
+    cores = cv2.getNumThreads()
+    return 1 if cores <= 1 else min(cores + 1, 12)
 
 
 class Ahead(Generic[T]):

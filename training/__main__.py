@@ -19,7 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m training", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds train/ and davis/")
     parser.add_argument("work", type=Path, help="a folder for checkpoints and 11 GB of features")
-    parser.add_argument("--head-steps", type=int, default=6000)
+    parser.add_argument("--head-steps", type=int, default=4000)
     parser.add_argument("--steps", type=int, default=30000)
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)

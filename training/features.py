@@ -6,8 +6,8 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import cv2
 import numpy as np
-import onnxruntime
 from salplug_dinov2 import backbone
 
 from training import dinov2_graph
@@ -19,9 +19,8 @@ def cached(samples: list[Sample], work: Path) -> np.ndarray:
     path = work / "features.npy"
     if not path.exists():
         dinov2_graph.write(backbone.GRAPH)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        run = backbone.Backbone(backbone.hub_weights(), options)
+        cv2.setNumThreads(1)  # one picture a core is faster than one picture on all
+        run = backbone.patch_features
         partial = path.with_suffix(".partial")
         shape = (len(samples), *run(samples[0].bgr).shape)
         features = np.lib.format.open_memmap(partial, "w+", np.float16, shape)

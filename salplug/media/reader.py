@@ -17,13 +17,14 @@ from salplug.media import names
 from salplug.media.colors import Colors
 from salplug.media.frames import VideoFrame, from_decoded
 from salplug.media.threads import codec_threads
+from salplug.media.truncation import is_cut_off
 
 TIMEOUT = 10.0
 
 # Left alone, FFmpeg studies a stream for five seconds, and loses RTSP packets over UDP.
 _NETWORK_OPTIONS = {"analyzeduration": "500000", "fpsprobesize": "0", "rtsp_flags": "prefer_tcp"}
 # These state their length in a header. For other formats FFmpeg estimates it from what is there.
-_STATE_THEIR_LENGTH = {"mov", "matroska", "avi", "flv", "asf"}
+_STATE_THEIR_LENGTH = {"matroska", "avi", "flv", "asf"}
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 _LONGEST_JUMP = 10.0  # seconds; in a transport stream, more than this is a splice, not a pause
 
@@ -48,7 +49,7 @@ class VideoReader:
         self.last_time: float | None = None  # of the last frame, once it has been read
         self.end_time = 0.0  # when the newest frame stops showing
         self._damaged = False
-        self._packets_end = 0.0
+        self._packets, self._packets_end = 0, 0.0
         self._early_sound: list[av.Packet] = []
         self._on_sound: Callable[[av.Packet, float], None] | None = None
         self._origin: float | None = None
@@ -137,9 +138,11 @@ class VideoReader:
     def _decode(self) -> Iterator[av.VideoFrame]:
         try:
             for packet in self._container.demux():
+                self._packets += packet.stream is self._stream and packet.dts is not None
                 if packet.size == 0:
                     continue
-                self._damaged |= packet.is_corrupt
+                # A transport stream flags every splice so. Its decoder finds the real damage.
+                self._damaged |= packet.is_corrupt and self.format != "mpegts"
                 if (start := packet.dts if packet.pts is None else packet.pts) is not None:
                     end = float((start + (packet.duration or 0)) * packet.time_base)
                     self._packets_end = max(self._packets_end, end)
@@ -157,18 +160,24 @@ class VideoReader:
         except av.FFmpegError:
             self._damaged = True
             return []
-        self._damaged |= any(frame.is_corrupt for frame in frames)
+        self._damaged |= any(frame.is_corrupt or frame.decode_error_flags for frame in frames)
         return frames
 
     def _hear(self, packet: av.Packet) -> None:
         if self._origin is None:
             self._early_sound.append(packet)
-        elif self._on_sound is not None:
-            self._on_sound(packet, self._origin)
+        elif self._on_sound is not None and packet.pts is not None:
+            # Sound may cross a splice a moment before the picture does and moves the origin.
+            if not self._is_splice(float(packet.pts * packet.time_base) - self._origin):
+                self._on_sound(packet, self._origin)
+
+    def _is_splice(self, time: float) -> bool:
+        return self.format == "mpegts" and time > self.end_time + _LONGEST_JUMP
 
     def _time_of(self, frame: av.VideoFrame, previous: float | None) -> float:
         """Seconds since the start: rising always, though stamps may be missing or jump."""
-        ticks = frame.best_effort_timestamp
+        # AVI stores no time of showing, and FFmpeg's guess at it stumbles over B-frames.
+        ticks = frame.dts if self.format == "avi" else frame.best_effort_timestamp
         stamp = None if ticks is None else float(ticks * self.time_base)
         if self._origin is None:
             start = self._container.start_time
@@ -180,15 +189,19 @@ class VideoReader:
         time = stamp - self._origin
         if previous is None:
             return time
-        if time < previous - 0.5 or (self.format == "mpegts" and time > previous + _LONGEST_JUMP):
+        if time < previous - 0.5 or self._is_splice(time):
             self._origin = stamp - self.end_time
             return self.end_time
         return max(time, previous + 1e-4)
 
     def _ended_early(self) -> bool:
+        if self.format == "mov":  # and MP4
+            return self._packets < len(self._stream.index_entries)
+        if self.path and self.path.is_file() and is_cut_off(self.path, self.format):
+            return True
         if self.duration is None or self.format not in _STATE_THEIR_LENGTH:
             return False
-        return self._packets_end < self.duration - max(0.1, 2.5 / self.rate)
+        return self._packets_end < self.duration - max(0.5, 3 / self.rate)
 
 
 def _reason(error: av.FFmpegError, timeout: float) -> str:

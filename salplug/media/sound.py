@@ -57,8 +57,7 @@ class Soundtrack:
             self._output.mux(self._stream.encode(None))
 
     def _collect(self, packet: av.Packet, origin: float) -> None:
-        if packet.pts is None:
-            return
+        assert packet.pts is not None
         packet.pts = packet.dts = packet.pts - round(origin / float(packet.time_base))
         start = float(packet.pts * packet.time_base)
         if start < -_LEAD_IN:

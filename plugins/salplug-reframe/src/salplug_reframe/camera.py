@@ -42,7 +42,7 @@ def plan_shot(times: np.ndarray, costs: np.ndarray, window: Window) -> np.ndarra
 
 
 def _cheapest_path(costs: np.ndarray, stride: float) -> np.ndarray:
-    """Viterbi's algorithm. A pan costs by its length, so a small wobble is never worth following."""
+    """Viterbi's algorithm. A pan costs by its length, so a wobble is not worth following."""
     index = np.arange(len(PLACES))
     distance = np.abs(index[:, None] - index) * stride
     # The square spreads a pan evenly over the time that it has, rather than into one jerk.

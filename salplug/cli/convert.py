@@ -148,10 +148,12 @@ def command(
             raise click.UsageError(message)
 
     from salplug.gaze.converter import Converter, fixation_model
-    from salplug.gaze.findings import Findings
     from salplug.gaze.maps import files_for
-    from salplug.gaze.outlines import Regions
-    from salplug.gaze.study import Study
+
+    if fixations or regions or table or outlines:  # a map alone need not wait for polars to load
+        from salplug.gaze.findings import Findings
+        from salplug.gaze.outlines import Regions
+        from salplug.gaze.study import Study
 
     targets = _targets(image, out)
     converter = Converter(
@@ -169,7 +171,8 @@ def command(
     inputs = [*targets, *converter.maps.values(), *exports, regions]
     protect(inputs, [*targets.values(), table, long_table, outlines])
 
-    findings, failures = Findings(table, long_table, outlines), 0
+    findings = Findings(table, long_table, outlines) if table or long_table or outlines else None
+    failures = 0
     with progress(str(image), len(targets)) as advance:
         for source, target in targets.items():
             try:
@@ -180,10 +183,11 @@ def command(
             else:
                 if target:
                     salplug.imwrite(target, converted.picture(view or "map"))
-                findings.add(converted)
+                if findings:
+                    findings.add(converted)
                 _log.warning("%s", converted.summary())
             advance()
-    if failures < len(targets):
+    if findings and failures < len(targets):
         findings.write()
     if failures:
         raise click.exceptions.Exit(1)

@@ -24,7 +24,7 @@ class WriteView:
     view: str
 
     def __call__(self, detector: Detector, source: Path, target: Path) -> None:
-        result = detector.detect(salplug.imread(source))
+        result = detector.detect(salplug.imread(source, alpha=True))
         salplug.imwrite(target, salplug.render(result, self.view))
 
 

@@ -79,9 +79,13 @@ def _tidy(rows: pl.DataFrame, title: str, mark: str, grouping: str) -> pl.Series
 
 
 def names(column: pl.Series) -> pl.Series:
-    """The names without spaces round them, null where blank, and each stored only once."""
-    stripped = column.str.strip_chars()
-    return stripped.set(stripped == "", None).cast(pl.Categorical)  # type: ignore[arg-type]
+    """Each name stored once, in one Unicode form, without spaces round it, and null if blank."""
+    column = column.cast(pl.Categorical)
+    spelt = column.unique().drop_nulls().cast(pl.String)
+    tidy = spelt.str.strip_chars().str.normalize("NFC").replace("", None)
+    if spelt.equals(tidy):
+        return column
+    return column.cast(pl.String).replace(spelt, tidy).cast(pl.Categorical)
 
 
 def holds(rows: pl.DataFrame, field: str, words: list[str]) -> pl.Series:

@@ -73,6 +73,7 @@ def read_rows(header: Header, blocks: Iterator[str]) -> Iterator[pl.DataFrame]:
                 quote_char='"' if quoted else None,
                 columns=sorted({*header.columns.values(), spare}),
                 infer_schema=False,
+                null_values="",
                 truncate_ragged_lines=True,
             ).with_row_index("line", line)
         except pl.exceptions.PolarsError:

@@ -23,6 +23,8 @@ PLACE = ("left", "top", "width", "height")
 SCREEN = ("screen_width", "screen_height")
 _VIEWING = ("viewer", "stimulus", "recording", "trial")
 _NUMBERS = ("x", "y", "duration", "start", *PLACE, *SCREEN)
+_TOTALS = ["total", "totals", "grand total", "sum", "mean", "average"]
+_ROWS_AT_ONCE = 400_000
 
 _log = logging.getLogger(__name__)
 
@@ -48,7 +50,8 @@ def read_export(
     """Read an export. `columns` gives headers for fields such as `viewer` and `stimulus`."""
     try:
         blocks = read_blocks(path)
-        first = next(blocks, "")
+        if not (first := next(blocks, "")).strip():
+            raise InputError("the file is empty")
         blocks = itertools.chain([first], blocks)
         if header := find_header(first, columns or {}):
             titles = {field: header.title(field) for field in header.columns}
@@ -74,8 +77,8 @@ class _Reader:
 
     def read(self, blocks: Iterator[pl.DataFrame]) -> Export:
         fixations, viewings, count = [], [], 0
-        for block in blocks:
-            rows = self._parse(_fold_samples(block) if self.format.samples else block)
+        for block in _gathered(map(_fold_samples, blocks) if self.format.samples else blocks):
+            rows = self._parse(block)
             viewings.append(_onsets(rows))
             fixations.append(self._only_fixations(rows))
             if (count := count + fixations[-1].height) > MAX_FIXATIONS:
@@ -90,8 +93,6 @@ class _Reader:
         if "viewer" in table and table["viewer"].has_nulls():
             nameless = table.filter(pl.col("viewer").is_null())
             refuse(nameless, "viewer", self._title("viewer"), "but other rows name their viewer")
-        if self.format.caution:
-            self._warn(self.format.caution)
         table = self._in_milliseconds(table, onsets)
         table = table.drop("line", "id", "recording", "duration", "start", strict=False)
         viewing = [field for field in _present(table, _VIEWING) if field != "recording"]
@@ -99,11 +100,13 @@ class _Reader:
 
     def _parse(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Read names and numbers, and drop rows that hold no data: empty ones, or a footer."""
-        if (rows["x"].fill_null("") == "").any():
+        if rows["x"].has_nulls():
             data = _present(rows, ("x", "y", "duration", "start", "kind", "valid", "on"))
-            rows = rows.filter(pl.any_horizontal(pl.col(data) != ""))
-        for field in _present(rows, (*_VIEWING, "id")):
-            rows = rows.with_columns(names(rows[field]))
+            rows = rows.filter(pl.any_horizontal(pl.col(data).str.strip_chars() != ""))
+        rows = rows.with_columns(names(rows[field]) for field in _present(rows, _VIEWING))
+        if "viewer" in rows and (totals := holds(rows, "viewer", _TOTALS)).any():
+            self._warn(f"left out line {rows['line'].filter(totals)[0]}, a row of totals")
+            rows = rows.filter(~totals)
         return self.numbers.read(rows, {f: self._title(f) for f in _present(rows, _NUMBERS)})
 
     def _only_fixations(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -113,12 +116,22 @@ class _Reader:
             rows = rows.drop_nulls("x")
         if "valid" in rows:
             rows = rows.filter(flags(rows, "valid", self._title("valid")))
-        if "duration" in rows and (negative := rows["duration"] < 0).any():
-            refuse(rows.filter(negative), "duration", self._title("duration"), "which is negative")
+        if "duration" in rows:
+            self._check_durations(rows)
         if "on" in rows:
             on = flags(rows, "on", self._title("on"))
             rows = rows.with_columns(pl.when(on).then(pl.col("x", "y")))
         return rows.drop("kind", "valid", "on", strict=False)
+
+    def _check_durations(self, rows: pl.DataFrame) -> None:
+        duration, title = rows["duration"], self._title("duration")
+        if (duration < 0).any():
+            refuse(rows.filter(duration < 0), "duration", title, "which is negative")
+        fractional = duration != duration.floor()
+        odd = duration.filter(fractional)
+        if len(odd) and odd.is_between(1, 10).all() and (duration > 60).any():
+            reason = "among whole numbers; save the file without marks between thousands"
+            refuse(rows.filter(fractional), "duration", title, reason)
 
     def _merge_repeats(self, table: pl.DataFrame) -> pl.DataFrame:
         """Keep one row of each fixation: one with a position, the longest, the earliest."""
@@ -200,6 +213,14 @@ def _fold_samples(rows: pl.DataFrame) -> pl.DataFrame:
     same = pl.exclude("line", "start")
     changes = pl.any_horizontal(same.ne_missing(same.shift()))
     return rows.filter(changes | changes.shift(-1, fill_value=True))
+
+
+def _gathered(blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Join short blocks, since each costs the same calls whatever its length."""
+    for rows in blocks:
+        while rows.height < _ROWS_AT_ONCE and (more := next(blocks, None)) is not None:
+            rows = rows.vstack(more)
+        yield rows
 
 
 def _onsets(rows: pl.DataFrame) -> pl.DataFrame:

@@ -53,8 +53,7 @@ _ANYWHERE = {
         *("picture", "media", "media name"),
     ),
 }
-_SCENE_CAMERA = "positions belong to the scene camera's frames; they fit one picture only if the \
-head was still"
+_SCENE_CAMERA = "positions in a scene camera's frames fit one picture only if the head was still"
 
 _TOBII_VIEWING = {
     "id": ("Eye movement type index",),

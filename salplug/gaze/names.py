@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
@@ -33,6 +34,14 @@ def _forms(name: str) -> tuple[str, str, str]:
     base = re.split(r"[/\\]", unicodedata.normalize("NFC", name).casefold())[-1]
     stem, dot, suffix = base.rpartition(".")
     return name, base, stem if dot + suffix in IMAGE_SUFFIXES else base
+
+
+def look_alikes(names: Iterable[str]) -> list[list[str]]:
+    """Groups of names that differ only as a slip of the hand would: in case or a last full stop."""
+    groups = defaultdict(list)
+    for name in names:
+        groups[unicodedata.normalize("NFKC", name).casefold().rstrip(".")].append(name)
+    return sorted(group for group in groups.values() if len(group) > 1)
 
 
 def natural(name: str) -> list[object]:

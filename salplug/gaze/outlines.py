@@ -106,7 +106,9 @@ class Regions:
             if min(size) < 1 or name in self._images:
                 raise InputError(f"the image {name!r} comes twice or has no size")
             self._images[name] = size
-        categories = {str(entry["id"]): str(entry["name"]) for entry in coco.get("categories", ())}
+        categories = {
+            str(entry["id"]): str(entry["name"]).strip() for entry in coco.get("categories", ())
+        }
         for number, annotation in enumerate(coco["annotations"], 1):
             if (image := file_names.get(str(annotation["image_id"]))) is None:
                 raise InputError(f"annotation {number} belongs to an image that is not listed")

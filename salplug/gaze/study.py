@@ -14,7 +14,7 @@ import polars as pl
 from salplug.errors import InputError
 from salplug.gaze.exports import Export, read_export
 from salplug.gaze.formats import Format
-from salplug.gaze.names import files_in, listing, match, natural
+from salplug.gaze.names import files_in, listing, look_alikes, match, natural
 from salplug.gaze.placement import Placement, in_image_pixels
 from salplug.images import Size
 
@@ -71,8 +71,16 @@ class Study:
         self._tables = {key: pl.concat(parts, how="diagonal") for key, parts in tables.items()}
         self._viewings = pl.concat(viewings).unique()
         self.stimuli = set(self._viewings["stimulus"])
+        self._warn_of_doubts()
+
+    def _warn_of_doubts(self) -> None:
+        for caution in {format.caution for format in self._tables} - {None}:
+            _log.warning("%s", caution)
         if unnamed := sum(table["stimulus"].null_count() for table in self._tables.values()):
             _log.warning("left out %d fixations whose rows name no stimulus", unnamed)
+        for names in self._viewings:
+            for alike in look_alikes(names.unique()):
+                _log.warning("%s each count as a %s of their own", listing(alike), names.name)
 
     def on(self, name: str, size: Size, *, stimuli: Sequence[str] = (), only: bool = True) -> Gaze:
         """The fixations on the image with this file name and (width, height).

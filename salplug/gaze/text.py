@@ -39,10 +39,11 @@ def _encoding(start: bytes) -> str:
         raise InputError("this is a spreadsheet or an archive; save the table as CSV")
     while len(start) > _BLOCK - 8 and not start[-2:].isascii():  # not in mid-character
         start = start[:-2]
-    match = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=1).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=1)
+    if not matches:
         raise InputError("not text in UTF-8, UTF-16 or Latin-1")
-    return match.encoding
+    # The ranking goes by prose. In a table, letters that are valid UTF-8 are no accident.
+    return max(matches, key=lambda m: m.encoding == "utf_8" and m.multi_byte_usage > 0).encoding
 
 
 def _up_to_closing_quote(text: io.TextIOWrapper) -> str:

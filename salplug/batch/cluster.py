@@ -32,23 +32,31 @@ def cluster_workers(
         raise InputError("a scheduler's address has no user or password; give tcp://HOST:PORT")
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'salplug[dask]'") from None
 
-    # Dask logs pages of traceback for what is also raised, and reported in one line.
-    log = logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL + 1)
-    try:
+    with _quiet("distributed"), _quiet("distributed.client"):
         try:
             client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"no Dask scheduler answers at {address} ({error})") from None
-        with client:
-            _check(client, address, work, sources, scratch.absolute())
-            yield Workers(client.get_executor(pure=False), _Slots(client), died=KilledWorker)
-    except (CancelledError, ConnectionError) as error:
-        raise InputError(f"lost the scheduler at {address}; run again to go on") from error
+        try:
+            with client:
+                _check(client, address, work, sources, scratch.absolute())
+                yield Workers(client.get_executor(pure=False), _Slots(client), died=KilledWorker)
+        except (CancelledError, ConnectionError, CommClosedError) as error:
+            raise InputError(f"lost the scheduler at {address}; run again to go on") from error
+
+
+@contextmanager
+def _quiet(name: str) -> Iterator[None]:
+    """Dask logs pages of traceback for what it also raises, and we report in one line."""
+    log = logging.getLogger(name)
+    level = log.level
+    log.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
     finally:
         log.setLevel(level)
 

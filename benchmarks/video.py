@@ -70,7 +70,7 @@ def encode(frames: Iterator[av.VideoFrame], target: Path, options: dict[str, str
 
 def decode(clip: Path) -> Iterator[av.VideoFrame]:
     with av.open(clip) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         yield from container.decode(video=0)
 
 

@@ -179,6 +179,8 @@ def _single(
             format_of(out)
         except InputError as error:
             raise click.UsageError(str(error)) from None
+    if events == "-" and sys.stdout is None:
+        raise click.UsageError("standard output is closed, so --events needs a file")
     protect_source(source, out, events)
     only_watched = not (out or events)
     with ExitStack() as stack:

@@ -18,7 +18,7 @@ class Camera:
     def __init__(self, source: names.Source, size: Size | None, rate: float | None) -> None:
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # we say it in one line
         if isinstance(source, int) or str(source).isdecimal():
-            index = int(str(source))
+            index = int(str(source))  # from 100 up, OpenCV would take it for a driver's number
             self._capture = cv2.VideoCapture(index) if index < 100 else cv2.VideoCapture()
         else:
             self._capture = cv2.VideoCapture(os.fspath(source), cv2.CAP_V4L2)

@@ -14,8 +14,6 @@ from salplug.media.live import Arrival, Capture, Connection, Newest
 from salplug.media.reader import TIMEOUT, VideoReader
 from salplug.media.threads import Ahead, within
 
-_PLAYLISTS = ("hls", "dash")  # live, but delivered some seconds at a time
-
 
 class Recording:
     """Gives every frame, decoded and shrunk a little ahead on another thread."""
@@ -75,7 +73,7 @@ def open_feed(
     def connect() -> Connection:
         if isinstance(source, int) or names.is_camera(source):
             return Camera(source, camera_size, camera_rate)
-        return VideoReader(source, timeout=timeout)
+        return VideoReader(source, timeout=timeout, live=live)
 
     try:
         connection = within(None if path and path.is_file() else timeout, connect)
@@ -85,7 +83,7 @@ def open_feed(
     if not isinstance(connection, VideoReader):
         return Live(slot, capture(connect), camera_rate or 30.0)
     if connection.endless:
-        return Live(slot, capture(connect, paced=connection.format in _PLAYLISTS), connection.rate)
+        return Live(slot, capture(connect, paced=connection.segmented), connection.rate)
     if live:
         paced = path.is_file() if path else connection.duration is not None
         return Live(slot, capture(None, paced=paced), connection.rate)

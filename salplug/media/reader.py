@@ -22,7 +22,7 @@ from salplug.media.truncation import is_cut_off
 TIMEOUT = 10.0
 
 # Left alone, FFmpeg studies a stream for five seconds, and loses RTSP packets over UDP.
-_NETWORK_OPTIONS = {"analyzeduration": "500000", "fpsprobesize": "0", "rtsp_flags": "prefer_tcp"}
+_LIVE_OPTIONS = {"analyzeduration": "500000", "fpsprobesize": "0", "rtsp_flags": "prefer_tcp"}
 # These state their length in a header. For other formats FFmpeg estimates it from what is there.
 _STATE_THEIR_LENGTH = {"matroska", "avi", "flv", "asf"}
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
@@ -37,13 +37,17 @@ class VideoReader:
                 print(frame.time, frame.image.shape)
 
     `source` is a path, a URL, or "-" for standard input. A reader is iterated once. Damaged or
-    truncated video gives every frame that can be decoded, and then raises `InputError`.
+    truncated video gives every frame that can be decoded, and then raises `InputError`. With
+    `live`, a pipe is read for the least delay rather than the highest rate.
 
     Attributes: `size` (width, height as shown), `rate` (frames a second), `duration` (seconds) and
     `frame_count` (both None if not stated), and `endless` (a network stream of no stated length).
     """
 
-    def __init__(self, source: str | os.PathLike[str], *, timeout: float = TIMEOUT) -> None:
+    def __init__(
+        self, source: str | os.PathLike[str], *, timeout: float = TIMEOUT, live: bool = False
+    ) -> None:
+        self._live = live
         self.name = names.label(source)
         self.path = names.local_file(source)
         self.last_time: float | None = None  # of the last frame, once it has been read
@@ -96,8 +100,8 @@ class VideoReader:
                 options = {"pattern_type": "none"}
                 return av.open(Path.cwd() / self.path, options=options)
             if source == names.STDIN:
-                return av.open("fd:", options={"fpsprobesize": "0"})
-            return av.open(str(source), options=_NETWORK_OPTIONS, timeout=timeout)
+                return av.open("fd:", options=_LIVE_OPTIONS if self._live else {})
+            return av.open(str(source), options=_LIVE_OPTIONS, timeout=timeout)
         except av.FFmpegError as error:
             # Not chained, because FFmpeg's own message repeats the URL with its password.
             raise InputError(f"{self.name}: {_reason(error, timeout)}") from None
@@ -120,16 +124,20 @@ class VideoReader:
         self.rate = float(stream.guessed_rate or stream.average_rate or 25)
         self.frame_count = stream.frames or None
         self.duration = container.duration / av.time_base if container.duration else None
-        self.endless = network and self.duration is None and (container.size or 0) <= 0
+        self.segmented = self.format in ("hls", "dash")  # these arrive some seconds at a time
+        whole_file = (container.size or 0) > 0 and not self.segmented
+        self.endless = network and self.duration is None and not whole_file
         # Each frame thread holds one frame back, which a live stream would feel as lag.
-        large = stream.codec_context.height > 1200
-        stream.codec_context.thread_type = "SLICE" if self.endless and not large else "AUTO"
-        stream.codec_context.thread_count = 2 if self.endless else codec_threads()
+        live, large = self._live or self.endless, stream.codec_context.height > 1200
+        stream.codec_context.thread_type = "SLICE" if live and not large else "AUTO"
+        stream.codec_context.thread_count = 2 if live else codec_threads()
 
         decoded = self._decode()
         first = next(decoded, None)
         if first is None:
-            raise InputError(f"{self.name}: holds no frame that can be decoded")
+            piped_mp4 = self.format == "mov" and not whole_file
+            hint = "; an MP4 with its index at the end cannot be piped" if piped_mp4 else ""
+            raise InputError(f"{self.name}: holds no frame that can be decoded{hint}")
         self._damaged = False  # a broadcast recording may well begin between key frames
         self._decoded = chain([first], decoded)
         self.size = from_decoded(first, float(stream.sample_aspect_ratio or 1)).size
@@ -167,8 +175,8 @@ class VideoReader:
         if self._origin is None:
             self._early_sound.append(packet)
         elif self._on_sound is not None and packet.pts is not None:
-            # Sound may cross a splice a moment before the picture does and moves the origin.
-            if not self._is_splice(float(packet.pts * packet.time_base) - self._origin):
+            time = float(packet.pts * packet.time_base) - self._origin
+            if not self._is_splice(time):  # sound may cross one before the picture moves the origin
                 self._on_sound(packet, self._origin)
 
     def _is_splice(self, time: float) -> bool:

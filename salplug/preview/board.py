@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import deque
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -31,7 +32,9 @@ class Board:
         self._drawn: dict[str, tuple[int, Moment, asyncio.Future[bytes]]] = {}
         self._drawn_at = dict.fromkeys(VIEWS, 0.0)
 
-    def post(self, moment: Moment) -> None:
+    def post(self, moment: Moment, since: float) -> None:
+        """Lag is counted from `since`, a `time.monotonic()`."""
+        moment = replace(moment, arrival=replace(moment.arrival, clock=since))
         self._loop.call_soon_threadsafe(self._take, moment, time.monotonic())
 
     async def newer_than(self, seen: int, view: str) -> tuple[int, dict[str, Any], bytes]:

@@ -10,6 +10,7 @@ import json
 import logging
 import socket
 import threading
+import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -48,7 +49,7 @@ class Preview:
     def __init__(
         self, run: Run, host: str, port: int, *, recipe: str, camera: BrowserCamera | None = None
     ) -> None:
-        self._source = run.feed.name
+        self._source, self._live = run.feed.name, run.live
         self._recipes = Recipes(run, recipe)
         self._camera = camera
         self._access = Access(host)
@@ -73,7 +74,8 @@ class Preview:
 
     def show(self, moment: Moment) -> None:
         """Returns at once, whatever the tabs are doing."""
-        self._board.post(moment)
+        # A recording is read ahead on purpose, which is no lag.
+        self._board.post(moment, moment.arrival.clock if self._live else time.monotonic())
 
     def _main(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:

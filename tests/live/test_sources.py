@@ -95,15 +95,26 @@ def test_a_source_that_never_opens_gives_one_line_without_its_password(tmp_path,
     assert not list(tmp_path.iterdir())
 
 
-def test_a_file_on_a_web_server_is_played_once_and_in_full(tmp_path):
-    make_clip(tmp_path / "a.mkv", 30)
+@pytest.fixture
+def website(tmp_path):
     handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        steps = salplug.stream(f"http://127.0.0.1:{server.server_port}/a.mkv", "cgvs", frames=99)
-        times = [step.time for step in steps]
+        yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+def test_a_file_on_a_web_server_is_played_once_and_in_full(tmp_path, website):
+    make_clip(tmp_path / "a.mkv", 30)
+    times = [step.time for step in salplug.stream(f"{website}/a.mkv", "cgvs", frames=99)]
     assert times == pytest.approx(np.arange(30) / 25)
+
+
+def test_a_live_playlist_is_played_at_its_own_pace(tmp_path, website):
+    make_clip(tmp_path / "a.m3u8", 150, options={"hls_flags": "omit_endlist"})
+    steps = list(salplug.stream(f"{website}/a.m3u8", "cgvs", duration=1.5, timeout=3))
+    assert "wall_time" in steps[0].events[0]
+    assert steps[-1].time > 0.5
 
 
 def test_a_live_pipe_ends_when_it_is_closed(mjpeg, start):

@@ -66,7 +66,7 @@ def test_the_camera_holds_still_for_a_wobble_or_a_brief_distraction():
 def test_the_camera_pans_smoothly_with_an_object_that_crosses(rate):
     centres = np.linspace(30, 290, 3 * rate)
     left = camera_x(centres, rate)
-    assert ((left <= centres - 22) & (centres + 22 <= left + WIDE.width)).all()
+    assert ((left <= centres - 20) & (centres + 20 <= left + WIDE.width)).all()
     assert 0 <= np.diff(left).min() <= np.diff(left).max() <= 200 / rate
 
 

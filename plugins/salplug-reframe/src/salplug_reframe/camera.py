@@ -38,7 +38,10 @@ def plan_shot(times: np.ndarray, costs: np.ndarray, window: Window) -> np.ndarra
     nearest = np.interp(grid, times, np.arange(len(times))).round().astype(int)
     stride = max(1 - window.share, 1e-6) * PLACES[1]
     path = PLACES[_cheapest_path(costs[nearest] / _RATE, stride)]
-    return np.interp(times, grid, gaussian_filter1d(path, _EASE * _RATE, mode="nearest"))
+    # Extended in a straight line, so that a pan under way at either end of the shot keeps pace.
+    extended = np.pad(path, _RATE, "reflect", reflect_type="odd")
+    eased = gaussian_filter1d(extended, _EASE * _RATE)[_RATE:-_RATE]
+    return np.interp(times, grid, eased).clip(0, 1)
 
 
 def _cheapest_path(costs: np.ndarray, stride: float) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 PLACES = np.linspace(0, 1, 101)  # from one end of the slide to the other
 
-_OFF_CENTRE = 0.05  # the cost of an object half a window from the middle, as a share of it lost
+_OFF_CENTRE = 0.15  # the cost of an object half a window from the middle, as a share of it lost
 _FAINT = 0.1  # saliency below this is haze
 _LEAST_OBJECT = 0.002  # of the picture; anything smaller has less of a say
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from salplug import hookimpl
 from salplug.builtin import edges, features
-from salplug.builtin.fusions import bayes, hull
-from salplug.builtin.priors import background, boundary, fixation, layout, learned, motion
+from salplug.builtin.fusions import bayes, hull, regions
+from salplug.builtin.priors import boundary, fixation, layout, learned, motion, ranking
 
 Parts = dict[str, Callable[..., Any]]
 
@@ -24,9 +24,7 @@ def salplug_priors() -> Parts:
         "given": layout.given,
         "boundary": boundary.boundary,
         "center-contrast": boundary.center_contrast,
-        "barrier": background.barrier,
-        "ranking": background.ranking,
-        "border-colors": background.border_colors,
+        "ranking": ranking.ranking,
         "it": fixation.itti_koch,
         "gb": fixation.graph_based,
         "sig": fixation.signature,
@@ -49,7 +47,12 @@ def salplug_features() -> Parts:
 
 @hookimpl
 def salplug_fusions() -> Parts:
-    return {"none": bayes.none, "bayes": bayes.bayes, "hull-bayes": hull.hull_bayes}
+    return {
+        "none": bayes.none,
+        "bayes": bayes.bayes,
+        "hull-bayes": hull.hull_bayes,
+        "region-bayes": regions.region_bayes,
+    }
 
 
 @hookimpl

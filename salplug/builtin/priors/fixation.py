@@ -34,7 +34,7 @@ def itti_koch(frame: Frame, *, size: int = 160, blur: float = 0.03) -> np.ndarra
         for surround in (centre + 3, centre + 4):
             for total, fine, coarse in zip(sums, stacks[centre], stacks[surround], strict=True):
                 contrast = cv2.absdiff(fine, cv2.resize(coarse, fine.shape[::-1]))
-                total += _promoted(resize(contrast, grid))
+                total += _promoted(resize(contrast, grid) * _fade(grid))
     groups = sums[0], sums[1] + sums[2], sum(map(_promoted, sums[3:]))
     return _finished(frame, np.asarray(sum(_promoted(np.asarray(g)) for g in groups)), blur)
 
@@ -55,10 +55,7 @@ def graph_based(
         level = cv2.pyrDown(level)
     activation = dissimilarity(np.array(maps), reach * sum(grid) / 2)
     activation /= np.maximum(activation.sum((1, 2), keepdims=True), 1e-12)
-    down, across = (
-        np.minimum(np.minimum(n := np.arange(side), n[::-1]) + 1, 5) / 5 for side in grid[::-1]
-    )
-    return _finished(frame, (activation**1.5).sum(0) * down[:, None] * across, blur)
+    return _finished(frame, (activation**1.5).sum(0) * _fade(grid), blur)
 
 
 def dissimilarity(maps: np.ndarray, sigma: float, steps: int = 12) -> np.ndarray:
@@ -76,6 +73,13 @@ def dissimilarity(maps: np.ndarray, sigma: float, steps: int = 12) -> np.ndarray
 def _gaussian(side: int, sigma: float) -> np.ndarray:
     cells = np.arange(side, dtype=np.float32)
     return np.exp(-np.minimum((cells - cells[:, None]) ** 2 / (2 * sigma**2), 30))
+
+
+@lru_cache(8)
+def _fade(grid: tuple[int, int]) -> np.ndarray:
+    """Weakens the outer four cells, where a surround is mostly guessed."""
+    across, down = (np.minimum(np.arange(side), np.arange(side)[::-1]) for side in grid)
+    return (np.minimum(down + 1, 5)[:, None] * np.minimum(across + 1, 5) / 25).astype(np.float32)
 
 
 def _itti_channels(bgr: np.ndarray) -> list[np.ndarray]:

@@ -32,9 +32,14 @@ def cluster_workers(
         raise InputError("a scheduler's address has no user or password; give tcp://HOST:PORT")
     try:
         from distributed import Client, KilledWorker
-        from distributed.comm import CommClosedError
+        from distributed.comm import CommClosedError, get_address_host_port
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'salplug[dask]'") from None
+
+    try:
+        get_address_host_port(address)  # a client that fails on this hangs when it is collected
+    except (ValueError, NotImplementedError):
+        raise InputError(f"a scheduler's address is tcp://HOST:PORT, not {address!r}") from None
 
     with _quiet("distributed"), _quiet("distributed.client"):
         try:

@@ -63,7 +63,12 @@ def _placement(_: click.Context, __: click.Parameter, text: str | None) -> objec
     type=click.Choice(["map", "mask", "labels", "overlay"]),
     help="What to write.  [default: map]",
 )
-@click.option("--table", type=_OUTPUT, metavar="CSV", help="Write one row for each structure.")
+@click.option(
+    "--table",
+    type=_OUTPUT,
+    metavar="CSV",
+    help="Write one row for each structure; - is standard output.",
+)
 @click.option(
     "--by-viewer",
     is_flag=False,
@@ -136,6 +141,10 @@ def command(
         (
             not fixations and (by_viewer or stimuli or sigma or any(reading.values())),
             "the options about viewers, stimuli and the screen need --fixations",
+        ),
+        (
+            view == "labels" and out and out.suffix.lower() in (".jpg", ".jpeg"),
+            "JPEG would blur the labels; use .png",
         ),
         (regions and view not in (None, "overlay"), "--regions can be drawn only --as overlay"),
         (image.is_dir() and stimuli, "--stimulus names one image, so it does not go with a folder"),

@@ -72,8 +72,10 @@ def command(
     if to_file and batch["scheduler"] is not None:
         raise click.UsageError("with --scheduler, the output must be a folder")
 
+    # Among the user's own pictures, only a batch's record tells which a.png may be replaced.
+    to_other_folder = one_picture and out.resolve() != inputs[0].parent.resolve()
     succeeded = True
-    if one_picture and batch["scheduler"] is None:
+    if to_file or (to_other_folder and batch["scheduler"] is None):
         target = out if to_file else out / f"{inputs[0].stem}.png"
         protect(inputs, [target])
         job(detector, inputs[0], target)

@@ -142,4 +142,6 @@ def _strip(sample: Sample, levels: np.ndarray) -> np.ndarray:
         for x, y in (sample.points * size / levels.shape[::-1]).astype(int).tolist():
             cv2.circle(truth, (x, y), 1, 255, -1)
     greys = (cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR) for grey in (truth, resize(levels, size)))
-    return np.hstack([resize(sample.image, size), *greys])
+    gap = (0, 0), (0, 4), (0, 0)
+    panels = resize(sample.image, size), *greys
+    return np.hstack([np.pad(panel, gap, constant_values=160) for panel in panels])

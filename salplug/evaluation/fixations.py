@@ -69,7 +69,7 @@ def _auc_judd(fixated: np.ndarray, unfixated: np.ndarray) -> float:
     runs_left = at_or_above(fixated)[level] - rank + 1
     not_passed = unfixated[::-1][level] * runs_left / (fixated[::-1][level] + 1)
     alarms = (at_or_above(unfixated)[level] - not_passed) / max(unfixated.sum(), 1)
-    return np.trapezoid(np.r_[0, rank / len(rank), 1], np.r_[0, alarms, 1])
+    return float(np.trapezoid(np.r_[0, rank / len(rank), 1], np.r_[0, alarms, 1]))
 
 
 def _density(pixels: np.ndarray, shape: tuple[int, ...], sigma: float | None) -> np.ndarray:

@@ -21,6 +21,7 @@ _TINTED_SHARE = 0.001
 
 def read_map(path: str | os.PathLike[str]) -> np.ndarray:
     """Read a grey image of 8 or 16 bits, or a `.npy` file, as a finite 2-D array."""
+    values: np.ndarray
     if Path(path).suffix.lower() == ".npy":
         try:
             values = np.lib.format.open_memmap(path, mode="r")  # never unpickles

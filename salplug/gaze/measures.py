@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import sys
 from collections.abc import Mapping
 
 import cv2
@@ -74,10 +75,17 @@ def by_structure(regions: Mapping[str, np.ndarray], gaze: Gaze | None = None) ->
 
 
 def write_csv(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write a table so that a spreadsheet shows its names, and runs none of them as a formula."""
+    """Write a table so that a spreadsheet shows its names, and runs none of them as a formula.
+
+    The path "-" is standard output.
+    """
     text = table.with_columns(
         pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"), pl.col(pl.Float64).round(3)
     ).write_csv()
+    if os.fspath(path) == "-":
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.flush()
+        return
     with replacing(path) as scratch:
         # Excel reads a file without a byte-order mark in the system's own code page.
         scratch.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))

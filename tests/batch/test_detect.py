@@ -170,6 +170,14 @@ def test_writing_among_the_inputs_harms_none_and_feeds_on_no_output():
     assert originals.items() <= contents(Path("in")).items()
 
 
+def test_one_picture_does_not_replace_its_namesake():
+    namesake = photo(Path("a.png")).read_bytes()
+    for _ in range(2):
+        detect(photo(Path("a.jpg")), "-o", ".")
+    assert contents(Path()).keys() == {"a.jpg", "a.png", "a.jpg.png"}
+    assert Path("a.png").read_bytes() == namesake
+
+
 def test_a_damaged_record_starts_over_and_a_newer_one_is_left_alone():
     detect(photos(Path("in"), 2), "-o", "out")
     Path("out", FILE_NAME).write_text("rubbish" * 100)

@@ -177,8 +177,9 @@ def test_a_cluster_is_checked_first(cluster, plugin, tmp_path):
     assert "the output folder is not shared" in refusal("in", here / "out", "sig")
 
 
-def test_a_password_in_the_address_is_not_repeated(tmp_path):
-    address = "tcp://ana:secret@127.0.0.1:1"
+@pytest.mark.parametrize("address", ["tcp://ana:secret@127.0.0.1:1", "tpc://127.0.0.1:1", ""])
+def test_a_malformed_address_is_one_line_without_its_password(address, tmp_path):
     arguments = photos(tmp_path / "in", 2), "-o", tmp_path / "out", "--recipe", "sig"
     (line,) = finish(start(*arguments, "--scheduler", address), 1)
+    assert "tcp://HOST:PORT" in line
     assert "secret" not in line

@@ -146,8 +146,8 @@ def test_the_tables_say_who_looked_where(folder):
         list(row.values())[2:] for row in rows("long.csv") if row["structure"] == red["structure"]
     ] == [["Ana", "2", "1450.0", "0.0"], ["Jörg", "1", "400.0", "220.0"], ["Zoë", "0", "0.0", ""]]
 
-    convert("scene.png", "--fixations", export, "--table", "same.csv", "--by-viewer")
-    assert rows("same.csv") == rows("long.csv")
+    piped = convert("scene.png", "--fixations", export, "--table", "-", "--by-viewer").stdout
+    assert piped == (folder / "long.csv").read_text("utf-8-sig")
 
 
 def test_every_layout_gives_the_same_table(folder):

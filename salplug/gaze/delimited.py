@@ -6,7 +6,6 @@ import csv
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import PurePath
 
 import polars as pl
 
@@ -122,7 +121,7 @@ def _column_of_pictures(cells: list[str], rows: Iterable[list[str]]) -> dict[str
         at
         for row in rows
         for at, value in enumerate(row[: len(cells)])
-        if PurePath(value).suffix.lower() in IMAGE_SUFFIXES
+        if value[value.rfind(".") :].lower() in IMAGE_SUFFIXES
     }
     if len(found) > 1:
         titles = ", ".join(cells[at] for at in sorted(found))

@@ -10,7 +10,7 @@ from typing import Any
 from salplug import hookimpl
 from salplug.builtin import edges, features
 from salplug.builtin.fusions import bayes, hull, regions
-from salplug.builtin.priors import boundary, fixation, layout, learned, motion, ranking
+from salplug.builtin.priors import boundary, fixation, graph, layout, learned, motion
 
 Parts = dict[str, Callable[..., Any]]
 
@@ -24,7 +24,9 @@ def salplug_priors() -> Parts:
         "given": layout.given,
         "boundary": boundary.boundary,
         "center-contrast": boundary.center_contrast,
-        "ranking": ranking.ranking,
+        "ranking": graph.ranking,
+        "geodesic": graph.geodesic,
+        "compactness": graph.compactness,
         "it": fixation.itti_koch,
         "gb": fixation.graph_based,
         "sig": fixation.signature,

@@ -13,10 +13,11 @@ _ORIENTATIONS = 8
 _VOTE_RADIUS = 10  # cells: votes are smooth, so they are cast on a grid this coarse
 
 
-def center(frame: Frame, *, sigma: float = 1 / 3) -> np.ndarray:
-    """A Gaussian on the image's centre. `sigma` is a share of the short side."""
+def center(frame: Frame, *, sigma: float = 1 / 3, oval: bool = False) -> np.ndarray:
+    """A Gaussian on the centre. `sigma` is a share of the short side or, if `oval`, of each."""
     across, down = (
-        cv2.getGaussianKernel(side, sigma * min(frame.size), cv2.CV_32F) for side in frame.size
+        cv2.getGaussianKernel(side, sigma * (side if oval else min(frame.size)), cv2.CV_32F)
+        for side in frame.size
     )
     return stretch(down * across.T)
 

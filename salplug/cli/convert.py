@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import math
-import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -13,22 +12,14 @@ import click
 
 import salplug
 from salplug.cli.common import progress, recipe_option
+from salplug.cli.outputs import is_picture_file, write_text
+from salplug.cli.parameters import FILE_OR_STDOUT, PATH, picture_path, pixel_size
 from salplug.errors import InputError, PartError, one_line
 from salplug.files import protect
 
-_INPUT = click.Path(readable=False, path_type=Path)
-_OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
 _SAME_FILE = "\0"  # what --by-viewer is without a file of its own
 
 _log = logging.getLogger(__name__)
-
-
-def _screen(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if not (size := re.fullmatch(r"([1-9]\d{0,5}) *[xX\u00d7,] *([1-9]\d{0,5})", text.strip())):
-        raise click.BadParameter("give pixels as WIDTHxHEIGHT, such as 1920x1080")
-    return int(size[1]), int(size[2])
 
 
 def _placement(_: click.Context, __: click.Parameter, text: str | None) -> object:
@@ -44,19 +35,19 @@ def _placement(_: click.Context, __: click.Parameter, text: str | None) -> objec
 
 
 @click.command("convert")
-@click.argument("image", type=_INPUT)
+@click.argument("image", type=PATH)
 @click.option(
-    "--map", "maps", type=_INPUT, metavar="FILE", help="A grey image or .npy, or a folder of them."
+    "--map", "maps", type=PATH, metavar="FILE", help="A grey image or .npy, or a folder of them."
 )
 @click.option(
     "--fixations",
     multiple=True,
-    type=_INPUT,
+    type=PATH,
     metavar="FILE",
     help="An eye-tracker export, or a folder of them; repeatable.",
 )
 @click.option("--model", metavar="NAME", help="Convert the map of this recipe or prior.")
-@click.option("-o", "--out", type=_INPUT, help="An image file, or a folder.")
+@click.option("-o", "--out", type=picture_path, metavar="PATH", help="An image file, or a folder.")
 @click.option(
     "--as",
     "view",
@@ -65,7 +56,7 @@ def _placement(_: click.Context, __: click.Parameter, text: str | None) -> objec
 )
 @click.option(
     "--table",
-    type=_OUTPUT,
+    type=FILE_OR_STDOUT,
     metavar="CSV",
     help="Write one row for each structure; - is standard output.",
 )
@@ -77,9 +68,9 @@ def _placement(_: click.Context, __: click.Parameter, text: str | None) -> objec
     help="Write one row for each structure and viewer: here, or else in --table.",
 )
 @click.option(
-    "--outlines", type=_OUTPUT, metavar="JSON", help="Write the outlines as COCO polygons."
+    "--outlines", type=FILE_OR_STDOUT, metavar="JSON", help="Write the outlines as COCO polygons."
 )
-@click.option("--regions", type=_INPUT, metavar="JSON", help="Measure these COCO outlines instead.")
+@click.option("--regions", type=PATH, metavar="JSON", help="Measure these COCO outlines instead.")
 @recipe_option
 @click.option(
     "--single", is_flag=True, help="Fit one Gaussian, for one structure, as in the paper."
@@ -90,7 +81,7 @@ def _placement(_: click.Context, __: click.Parameter, text: str | None) -> objec
     metavar="PIXELS",
     help="The blur of fixations.  [default: 3% of the long side]",
 )
-@click.option("--screen", callback=_screen, metavar="WxH", help="The screen's size in pixels.")
+@click.option("--screen", type=pixel_size, metavar="WxH", help="The screen's size in pixels.")
 @click.option(
     "--placement",
     callback=_placement,
@@ -180,7 +171,11 @@ def command(
     inputs = [*targets, *converter.maps.values(), *exports, regions]
     protect(inputs, [*targets.values(), table, long_table, outlines])
 
-    findings = Findings(table, long_table, outlines) if table or long_table or outlines else None
+    findings = None
+    if table or long_table or outlines:
+        findings = Findings(
+            structures=bool(table), viewers=bool(long_table), outlines=bool(outlines)
+        )
     failures = 0
     with progress(str(image), len(targets)) as advance:
         for source, target in targets.items():
@@ -197,7 +192,12 @@ def command(
                 _log.warning("%s", converted.summary())
             advance()
     if findings and failures < len(targets):
-        findings.write()
+        if table:
+            write_text(table, findings.structures_csv(), for_spreadsheets=True)
+        if long_table:
+            write_text(long_table, findings.viewers_csv(), for_spreadsheets=True)
+        if outlines:
+            write_text(outlines, findings.outlines.as_json())
     if failures:
         raise click.exceptions.Exit(1)
 
@@ -212,7 +212,7 @@ def _targets(image: Path, out: Path | None) -> dict[Path, Path | None]:
         raise InputError(f"{image} holds no image")
     if out is None:
         return dict.fromkeys(sources)
-    if not image.is_dir() and out.suffix.lower() in IMAGE_SUFFIXES and not out.is_dir():
+    if not image.is_dir() and is_picture_file(out):
         return {image: out}
     uses = Counter(source.stem.casefold() for source in sources)
     return {s: out / f"{s.stem if uses[s.stem.casefold()] == 1 else s.name}.png" for s in sources}

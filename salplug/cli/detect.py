@@ -11,6 +11,8 @@ import click
 import salplug
 from salplug.cli.batches import batch_options, run_batch
 from salplug.cli.common import profile_option, recipe_option
+from salplug.cli.outputs import is_picture_file
+from salplug.cli.parameters import PATH, picture_path
 from salplug.files import protect
 
 if TYPE_CHECKING:
@@ -29,18 +31,13 @@ class WriteView:
 
 
 @click.command("detect")
-@click.argument(
-    "inputs",
-    nargs=-1,
-    required=True,
-    type=click.Path(readable=False, path_type=Path),
-    metavar="INPUT...",
-)
+@click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT...")
 @click.option(
     "-o",
     "--out",
     required=True,
-    type=click.Path(readable=False, path_type=Path),
+    type=picture_path,
+    metavar="PATH",
     help="An image file for one picture; otherwise a folder that mirrors the input.",
 )
 @recipe_option
@@ -68,7 +65,7 @@ def command(
     detector = salplug.create(recipe, profile=timings)
     job = WriteView(view)
     one_picture = len(inputs) == 1 and not inputs[0].is_dir()
-    to_file = one_picture and out.suffix.lower() in IMAGE_SUFFIXES and not out.is_dir()
+    to_file = one_picture and is_picture_file(out)
     if to_file and batch["scheduler"] is not None:
         raise click.UsageError("with --scheduler, the output must be a folder")
 

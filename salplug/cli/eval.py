@@ -11,7 +11,9 @@ import click
 
 import salplug
 from salplug.cli.common import progress
-from salplug.files import protect, replacing
+from salplug.cli.outputs import STDOUT, write_text
+from salplug.cli.parameters import FILE_OR_STDOUT
+from salplug.files import protect
 
 if TYPE_CHECKING:
     from salplug.evaluation.methods import Method
@@ -47,7 +49,7 @@ _log = logging.getLogger(__name__)
 @click.option(
     "--json",
     "json_file",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE_OR_STDOUT,
     help="Write all scores to this file, or to standard output with -.",
 )
 @click.option(
@@ -92,14 +94,13 @@ def command(
     with progress(str(dataset), len(samples)) as advance:
         standings = compare(samples, methods, complain, sigma=sigma, advance=advance)
 
-    scores = json.dumps({name: each.summary() for name, each in standings.items()}, indent=2)
-    if json_file == Path("-"):
-        click.echo(scores)
-    else:
+    if json_file != STDOUT:
         click.echo(text_table(standings))
-        _write(json_file, scores + "\n")
+    if json_file:
+        scores = {name: standing.summary() for name, standing in standings.items()}
+        write_text(json_file, json.dumps(scores, indent=2) + "\n")
     if page:
-        _write(page, html_page(f"salplug eval: {dataset.resolve().name}", standings, problems))
+        write_text(page, html_page(f"salplug eval: {dataset.resolve().name}", standings, problems))
     if problems:
         raise click.exceptions.Exit(1)
 
@@ -126,9 +127,3 @@ def _methods(
     for folder in dict.fromkeys(maps):
         add(Saved(folder), folder.resolve().name, str(folder))
     return methods
-
-
-def _write(path: Path | None, text: str) -> None:
-    if path:
-        with replacing(path) as scratch:
-            scratch.write_text(text, "utf-8", "replace")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import re
 import signal
 import sys
 import time
@@ -19,6 +18,7 @@ import click
 import salplug
 from salplug.cli.batches import batch_options, run_batch
 from salplug.cli.common import profile_option, progress, recipe_option
+from salplug.cli.parameters import PATH, pixel_size
 from salplug.errors import InputError
 from salplug.media import VIDEO_SUFFIXES
 
@@ -36,12 +36,6 @@ def _positive(text: str) -> float:
     return number
 
 
-def _size(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"([1-9]\d{0,4})[xX]([1-9]\d{0,4})", text)):
-        raise ValueError(f"{text} is not a size such as 1280x720")
-    return int(match[1]), int(match[2])
-
-
 def _seconds(name: str, text: str, kind: Callable[[str], float] = _positive) -> Any:
     return click.option(name, type=kind, metavar="SECONDS", help=text)
 
@@ -51,7 +45,7 @@ def _seconds(name: str, text: str, kind: Callable[[str], float] = _positive) -> 
 @click.option(
     "-o",
     "--out",
-    type=click.Path(readable=False, path_type=Path),
+    type=PATH,
     help="A video: .mp4, .mov, .mkv, .webm or .gif. For a folder of videos, a folder.",
 )
 @recipe_option
@@ -75,7 +69,7 @@ def _seconds(name: str, text: str, kind: Callable[[str], float] = _positive) -> 
 @_seconds("--duration", "Stop after this much video.")
 @click.option("--frames", type=click.IntRange(min=1), metavar="N", help="Stop after N frames.")
 @click.option("--live", is_flag=True, help="Treat a pipe or a file as a camera: skip, never lag.")
-@click.option("--camera-size", type=_size, metavar="WxH", help="The size to ask a camera for.")
+@click.option("--camera-size", type=pixel_size, metavar="WxH", help="The size to ask a camera for.")
 @click.option("--camera-rate", type=_positive, metavar="FPS", help="The rate to ask a camera for.")
 @_seconds("--timeout", "How long to wait for the source.  [default: 10; for browser 300]")
 @batch_options

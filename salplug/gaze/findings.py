@@ -2,42 +2,38 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import polars as pl
 
 from salplug.gaze.converter import Converted
-from salplug.gaze.measures import by_structure, by_viewer, write_csv
+from salplug.gaze.measures import as_csv, by_structure, by_viewer
 from salplug.gaze.outlines import Outlines
 
 
 class Findings:
-    """Makes only what it has a path for."""
+    """Gathers only the kinds that are asked for."""
 
-    def __init__(self, table: Path | None, long_table: Path | None, outlines: Path | None) -> None:
-        self._table, self._long_table, self._outlines_path = table, long_table, outlines
-        self._tables: dict[Path, list[pl.DataFrame]] = {p: [] for p in (table, long_table) if p}
-        self._outlines = Outlines()
+    def __init__(self, *, structures: bool, viewers: bool, outlines: bool) -> None:
+        self._structures, self._viewers, self._outlines = structures, viewers, outlines
+        self._structure_rows: list[pl.DataFrame] = []
+        self._viewer_rows: list[pl.DataFrame] = []
+        self.outlines = Outlines()
 
     def add(self, converted: Converted) -> None:
         name = converted.source.name.encode(errors="replace").decode()
-        stimulus = pl.lit(name).alias("stimulus")
-        if self._table:
+        named = pl.lit(name).alias("stimulus"), pl.all()
+        if self._structures:
             rows = by_structure(converted.regions, converted.gaze)
-            self._tables[self._table].append(
-                rows.select(stimulus, pl.all()).hstack(_weights(converted))
-            )
-        if self._long_table and converted.gaze:
-            rows = by_viewer(converted.regions, converted.gaze)
-            self._tables[self._long_table].append(rows.select(stimulus, pl.all()))
-        if self._outlines_path:
-            self._outlines.add(name, converted.conversion.picture.size, converted.regions)
+            self._structure_rows.append(rows.select(named).hstack(_weights(converted)))
+        if self._viewers and converted.gaze:
+            self._viewer_rows.append(by_viewer(converted.regions, converted.gaze).select(named))
+        if self._outlines:
+            self.outlines.add(name, converted.conversion.picture.size, converted.regions)
 
-    def write(self) -> None:
-        for path, tables in self._tables.items():
-            write_csv(pl.concat(tables, how="diagonal_relaxed"), path)
-        if self._outlines_path:
-            self._outlines.write(self._outlines_path)
+    def structures_csv(self) -> str:
+        return as_csv(pl.concat(self._structure_rows, how="diagonal_relaxed"))
+
+    def viewers_csv(self) -> str:
+        return as_csv(pl.concat(self._viewer_rows, how="diagonal_relaxed"))
 
 
 def _weights(converted: Converted) -> list[pl.Series]:

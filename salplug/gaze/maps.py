@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from salplug.errors import InputError, one_line
+from salplug.errors import InputError
 from salplug.gaze.names import files_by_stem
 from salplug.media.stills import IMAGE_SUFFIXES, MAX_PIXELS, imread
 
@@ -26,7 +26,7 @@ def read_map(path: str | os.PathLike[str]) -> np.ndarray:
         try:
             values = np.lib.format.open_memmap(path, mode="r")  # never unpickles
         except OSError as error:
-            raise InputError(one_line(error)) from error
+            raise InputError(f"{path}: {error.strerror}") from error
         except ValueError as error:
             raise InputError(f"{path}: not a NumPy array of numbers ({error})") from None
     else:

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import logging
-import os
-import sys
 from collections.abc import Mapping
 
 import cv2
 import numpy as np
 import polars as pl
 
-from salplug.files import replacing
 from salplug.gaze.study import Gaze
 
 _GEOMETRY = {
@@ -74,18 +71,8 @@ def by_structure(regions: Mapping[str, np.ndarray], gaze: Gaze | None = None) ->
     return table.join(totals, "structure", "left", maintain_order="left")
 
 
-def write_csv(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write a table so that a spreadsheet shows its names, and runs none of them as a formula.
-
-    The path "-" is standard output.
-    """
-    text = table.with_columns(
+def as_csv(table: pl.DataFrame) -> str:
+    """The table so written that a spreadsheet shows its names, and runs none as a formula."""
+    return table.with_columns(
         pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"), pl.col(pl.Float64).round(3)
     ).write_csv()
-    if os.fspath(path) == "-":
-        sys.stdout.buffer.write(text.encode())
-        sys.stdout.flush()
-        return
-    with replacing(path) as scratch:
-        # Excel reads a file without a byte-order mark in the system's own code page.
-        scratch.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))

@@ -17,7 +17,6 @@ import numpy as np
 from skimage.measure import find_contours
 
 from salplug.errors import InputError
-from salplug.files import replacing
 from salplug.gaze.maps import check_aspect
 from salplug.gaze.names import listing, match
 from salplug.images import Size
@@ -52,11 +51,10 @@ class Outlines:
                 }
             )
 
-    def write(self, path: str | os.PathLike[str]) -> None:
+    def as_json(self) -> str:
         categories = [{"id": number, "name": name} for name, number in self._categories.items()]
         coco = {"images": self._images, "categories": categories, "annotations": self._annotations}
-        with replacing(path) as scratch:
-            scratch.write_text(json.dumps(coco) + "\n")
+        return json.dumps(coco) + "\n"
 
 
 class Regions:

@@ -168,6 +168,7 @@ def test_outlines_read_back_give_the_same_counts(folder):
     assert len(again) >= 2
     assert again == [{name: row[name] for name in again[0]} for row in first]
     assert salplug.imread("drawn.png").shape == (300, 400, 3)
+    assert convert(*looks, "--outlines", "-").stdout == (folder / "outlines.json").read_text()
 
 
 def test_names_cannot_become_formulas(folder):
@@ -204,6 +205,7 @@ def test_no_output_replaces_an_input(folder):
     [
         "-o out.png",
         "--model sig",
+        "--model sig -o -",
         "--model sig --map a.png -o out.png",
         "--model sig --by-viewer long.csv",
         "--fixations a.csv -o out.png --by-viewer",

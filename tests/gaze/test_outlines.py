@@ -29,7 +29,7 @@ def test_a_ring_with_an_island_survives_the_file(tmp_path):
     mask = ((distance < 25) & (distance > 15) | (distance < 5)) * np.uint8(255)
     outlines = Outlines()
     outlines.add("a.png", (80, 60), {"target": mask})
-    outlines.write(tmp_path / "a.json")
+    (tmp_path / "a.json").write_text(outlines.as_json())
     np.testing.assert_array_equal(
         Regions(tmp_path / "a.json").on("a.png", (80, 60))["target"], mask
     )

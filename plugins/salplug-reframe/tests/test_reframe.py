@@ -74,7 +74,7 @@ def test_crop_keeps_the_object_along_either_axis(tmp_path):
     salplug.imwrite(tmp_path / "wide.png", picture(250))
     salplug.imwrite(tmp_path / "tall.png", picture(90, 70, (180, 320)))
     (tmp_path / "bad.jpg").write_text("text")
-    result = run("crop", *sorted(tmp_path.iterdir()), "-o", tmp_path / "out", "--aspect", "1:1")
+    result = run("crop", tmp_path, "-o", tmp_path / "out", "--aspect", "1:1")
     assert result.exit_code == 1
     assert "bad.jpg" in result.stderr
     for name in ("wide.png", "tall.png"):

@@ -16,6 +16,7 @@ import salplug
 T = TypeVar("T")
 
 _KEPT_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp")
+_FOUND_SUFFIXES = (*_KEPT_SUFFIXES, ".heic", ".heif", ".avif", ".gif")
 
 
 def _aspect(text: str) -> float:
@@ -41,12 +42,13 @@ _recipe_option = click.option(
 @_aspect_option
 @_recipe_option
 def crop(images: tuple[Path, ...], out: Path, aspect: float, recipe: str) -> None:
-    """Crop pictures to a shape, keeping what stands out."""
+    """Crop pictures, or folders of them, to a shape, keeping what stands out."""
     from salplug_reframe.window import Window
 
     detector = salplug.create(recipe)
+    targets = _targets(images, out)
     failed = False
-    for source, target in _progress(_targets(images, out).items(), "Cropping", len(images)):
+    for source, target in _progress(targets.items(), "Cropping", len(targets)):
         try:
             image = salplug.imread(source, alpha=target.suffix.lower() in (".png", ".webp"))
             window = Window.of((image.shape[1], image.shape[0]), aspect)
@@ -61,15 +63,23 @@ def crop(images: tuple[Path, ...], out: Path, aspect: float, recipe: str) -> Non
 
 def _targets(images: tuple[Path, ...], out: Path) -> dict[Path, Path]:
     """Raises `InputError` before any work if an output would replace an input or another output."""
-    if len(images) == 1 and out.suffix and not out.is_dir():
+    if len(images) == 1 and not images[0].is_dir() and out.suffix and not out.is_dir():
         targets = {images[0]: out}
     else:
         targets = {
             path: out / (path.name if path.suffix.lower() in _KEPT_SUFFIXES else f"{path.name}.png")
-            for path in images
+            for given in images
+            for path in (_pictures_in(given) if given.is_dir() else [given])
         }
-    salplug.protect(images, targets.values())
+    salplug.protect(targets, targets.values())
     return targets
+
+
+def _pictures_in(folder: Path) -> list[Path]:
+    found = sorted(p for p in folder.glob("[!.]*") if p.suffix.lower() in _FOUND_SUFFIXES)
+    if not found:
+        raise salplug.InputError(f"{folder} holds no picture")
+    return found
 
 
 @click.command()

@@ -1,26 +1,12 @@
 """Running one job over many files, on local processes or a Dask cluster, and resuming it.
 
 A job is a frozen dataclass at the top level of a module, so that it can be pickled. Its `repr`
-counts towards staleness, so its fields are the options that change the output:
+counts towards staleness, so its fields are the options that change the output.
 
-    @dataclass(frozen=True)
-    class WriteMask:
-        invert: bool = False
-
-        def __call__(self, detector, source, target):
-            mask = detector.detect(salplug.imread(source)).mask
-            salplug.imwrite(target, ~mask if self.invert else mask)
-
-    work = Work(WriteMask(), salplug.create("cgvs"))
-    with open_batch([Path("photos")], Path("masks"), work, reads={".jpg"}, writes=".png") as batch:
-        for problem in chain(batch.problems, batch.run(jobs=4)):
-            if problem:
-                print(problem)
-
-The job writes one file, `target`: a scratch path with the right suffix, which the batch moves
-into place. To fail, it raises; the file is named and the rest go on. An output that it finished
-before raising (the good part of a truncated video) is kept, and tried again on the next run.
-It should use no more threads than `cv2.getNumThreads()`.
+`job(detector, source, target)` writes one file. `target` is a scratch path with the right suffix,
+which the batch moves into place. To fail, it raises; the file is named and the rest go on. An
+output that it finished before raising (the good part of a truncated video) is kept, and tried again
+on the next run. It should use no more threads than `cv2.getNumThreads()`.
 
 A command gets `--jobs`, `--scheduler` and `--force`, the progress bar and the exit status from
 `salplug.cli.batches`, as `salplug.cli.detect` shows.

@@ -134,7 +134,7 @@ class _Reader:
             refuse(rows.filter(fractional), "duration", title, reason)
 
     def _merge_repeats(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Keep one row of each fixation: one with a position, the longest, the earliest."""
+        """Keep one row of each fixation, the longest that has a position, at the earliest time."""
         identity = _present(table, self.format.identity)
         if not {"id", "start"}.intersection(identity):
             if "duration" not in table and not self.format.samples:
@@ -143,8 +143,10 @@ class _Reader:
         key = list(dict.fromkeys(_present(table, _VIEWING) + identity))
         if table.select(key).hash_rows().n_unique() == table.height:
             return table
+        if "start" in table and "start" not in key:
+            table = table.with_columns(pl.min("start").over(key))
         order = [pl.col("x").is_null(), -pl.col(_present(table, ["duration"]))]
-        best_first = table.sort(*order, *_present(table, ["start"]), "line", nulls_last=True)
+        best_first = table.sort(*order, "line", nulls_last=True)
         return best_first.unique(key, keep="first").sort("line")
 
     def _in_milliseconds(self, table: pl.DataFrame, onsets: pl.DataFrame) -> pl.DataFrame:

@@ -81,6 +81,12 @@ def test_a_fixation_that_spans_blocks_counts_once(layout, tmp_path, monkeypatch)
     assert_is_the_study(Study(save(layout, tmp_path), **LAYOUTS[layout]).on("scene.png", SIZE))
 
 
+def test_a_fixation_starts_at_its_first_sample_even_if_that_has_no_position(tmp_path):
+    save(layouts.tobii_media, tmp_path, lambda t: t.replace("0.25125\t0.2683333", "\t", 1))
+    assert (tmp_path / "tobii.tsv").read_text().splitlines()[2].endswith("\t\t")
+    assert_is_the_study(Study(tmp_path).on("scene.png", SIZE))
+
+
 @given(
     points=st.lists(st.tuples(st.integers(0, 39999), st.integers(0, 29999)), min_size=1),
     form=st.sampled_from([",.", ";,", ";.", "\t,", "\t."]),

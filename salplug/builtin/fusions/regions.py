@@ -18,11 +18,11 @@ def region_bayes(
     features: Mapping[str, np.ndarray],
     *,
     regions: int = 200,
-    evidence: float = 0.25,
-    cohesion: float = 8.0,
-    tolerance: float = 6.0,
+    evidence: float = 0.35,
+    cohesion: float = 18.0,
+    tolerance: float = 4.0,
     detail: float = 0.2,
-    level: float = 0.52,
+    level: float = 0.56,
     slope: float = 16.0,
 ) -> Fused:
     """Add one pass of `bayes` to the prior, let like neighbours agree, and sharpen the result.

@@ -105,12 +105,13 @@ class Regions:
                 raise InputError(f"the image {name!r} comes twice or has no size")
             self._images[name] = size
         categories = {
-            str(entry["id"]): str(entry["name"]).strip() for entry in coco.get("categories", ())
+            str(entry["id"]): "" if entry["name"] is None else str(entry["name"]).strip()
+            for entry in coco.get("categories", ())
         }
         for number, annotation in enumerate(coco["annotations"], 1):
             if (image := file_names.get(str(annotation["image_id"]))) is None:
                 raise InputError(f"annotation {number} belongs to an image that is not listed")
-            label = categories.get(str(annotation.get("category_id")), str(number))
+            label = categories.get(str(annotation.get("category_id"))) or str(number)
             self._shapes[image].append((label, _rings(annotation, number)))
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from salplug import hookimpl
 from salplug.builtin import edges, features
-from salplug.builtin.fusions import bayes, hull, regions
-from salplug.builtin.priors import boundary, fixation, graph, layout, learned, motion
+from salplug.builtin.fusions import bayes, cohesion, hull
+from salplug.builtin.priors import boundary, fixation, layout, learned, motion, regions
 
 Parts = dict[str, Callable[..., Any]]
 
@@ -24,9 +24,10 @@ def salplug_priors() -> Parts:
         "given": layout.given,
         "boundary": boundary.boundary,
         "center-contrast": boundary.center_contrast,
-        "ranking": graph.ranking,
-        "geodesic": graph.geodesic,
-        "compactness": graph.compactness,
+        "ranking": regions.ranking,
+        "geodesic": regions.geodesic,
+        "compactness": regions.compactness,
+        "redness": regions.redness,
         "it": fixation.itti_koch,
         "gb": fixation.graph_based,
         "sig": fixation.signature,
@@ -53,7 +54,7 @@ def salplug_fusions() -> Parts:
         "none": bayes.none,
         "bayes": bayes.bayes,
         "hull-bayes": hull.hull_bayes,
-        "region-bayes": regions.region_bayes,
+        "region-bayes": cohesion.region_bayes,
     }
 
 

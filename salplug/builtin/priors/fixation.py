@@ -42,7 +42,7 @@ def itti_koch(frame: Frame, *, size: int = 160, blur: float = 0.03) -> np.ndarra
 def graph_based(
     frame: Frame, *, size: int = 32, reach: float = 0.15, blur: float = 0.02
 ) -> np.ndarray:
-    """Graph-based saliency (Harel, Koch and Perona, 2006): where a walk between unlike cells rests."""
+    """Where a random walk between unlike cells rests (Harel, Koch and Perona, 2006)."""
     grid = frame.at(size).size
     level, maps = frame.at(4 * size).bgr * np.float32(1 / 255), []
     for _ in range(3):

@@ -1,4 +1,4 @@
-"""Priors on the graph of superpixels."""
+"""Priors on superpixels."""
 
 from __future__ import annotations
 
@@ -53,3 +53,9 @@ def compactness(frame: Frame, *, regions: int = 200, tolerance: float = 6.0) -> 
     alike = np.exp(-distances(parts.mean_lab, parts.mean_lab) / tolerance) * parts.areas
     apart = ((parts.position / frame.shape - 0.5) ** 2).sum(1)
     return parts.painted(stretch(-np.sqrt((alike * apart).sum(1) / alike.sum(1))))
+
+
+def redness(frame: Frame, *, regions: int = 200) -> np.ndarray:
+    """How far each region leans from green to red, as objects do more often than backgrounds."""
+    parts = frame.shared(superpixels, count=regions)
+    return parts.painted(stretch(parts.mean_lab[:, 1]))

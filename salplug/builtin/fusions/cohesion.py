@@ -22,13 +22,16 @@ def region_bayes(
     cohesion: float = 18.0,
     tolerance: float = 4.0,
     detail: float = 0.2,
-    level: float = 0.56,
-    slope: float = 16.0,
+    blur: float = 0.009,
+    level: float = 0.33,
+    follow: float = 0.8,
+    slope: float = 20.0,
 ) -> Fused:
     """Add one pass of `bayes` to the prior, let like neighbours agree, and sharpen the result.
 
     Neighbours pull with `cohesion`, which falls by e for each `tolerance` of Lab distance. `detail`
-    keeps a share of the unsmoothed map. A sigmoid of this `slope` cuts the sum at `level`.
+    keeps a share of the unsmoothed map. The sum is blurred by a share of the long side, and a sigmoid
+    of this `slope` cuts it at `level` plus `follow` times its mean.
     """
     first = bayes(frame, prior, features, passes=1)
     belief = stretch(prior) + np.float32(evidence) * first.map
@@ -42,4 +45,7 @@ def region_bayes(
         np.diag(ties.sum(1) + 1) - ties, parts.mean(belief)[:, None], flags=cv2.DECOMP_CHOLESKY
     )
     smooth = stretch(parts.painted(agreed[:, 0]) + detail * belief)
-    return Fused(stretch(np.tanh(slope / 2 * (smooth - level))), first.weights, [first.map, smooth])
+    if blur:
+        smooth = cv2.GaussianBlur(smooth, (0, 0), blur * max(frame.size))
+    sharp = np.tanh(slope / 2 * (smooth - level - follow * smooth.mean()))
+    return Fused(stretch(sharp), first.weights, [first.map, smooth])

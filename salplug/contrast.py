@@ -20,7 +20,10 @@ def shows_something(bgr: np.ndarray) -> bool:
     A band-pass filter removes both shading and most noise. What is left of noise has no outliers,
     however strong it is, whereas even a dim object's outline is one.
     """
-    small = resize(bgr, (min(_SIDE, bgr.shape[1]), min(_SIDE, bgr.shape[0]))).astype(np.float32)
+    sampled = cv2.resize(bgr, np.minimum(bgr.shape[1::-1], 2 * _SIDE).tolist())
+    size = np.minimum(bgr.shape[1::-1], _SIDE).tolist()
+    # The median removes hot pixels.
+    small = resize(cv2.medianBlur(sampled, 3), size).astype(np.float32)
     smooth = cv2.GaussianBlur(small, (7, 7), 1.2)
     band = cv2.absdiff(smooth, cv2.GaussianBlur(smooth, (13, 13), 2.75))
     rows, columns = (min(4, side // 8) for side in band.shape[:2])  # the border bends shading
@@ -30,7 +33,7 @@ def shows_something(bgr: np.ndarray) -> bool:
         return False
     if peak > _NOISE_PEAK * _deviation(band):
         return True
-    # A busy scene has no outliers either, but unlike noise it is bold and smooth from pixel to pixel.
+    # A busy scene has no outliers either, but unlike noise it is bold and locally smooth.
     return bool(
         peak > max(_BOLD, _NOISE_PEAK * _WHITE_GAIN * _deviation(cv2.absdiff(small, smooth)))
     )

@@ -36,8 +36,9 @@ def _local_mean(values: np.ndarray, weight: np.ndarray, side: int) -> np.ndarray
     def blurred(x: np.ndarray) -> np.ndarray:
         return cv2.blur(cv2.blur(x, (side, side)), (side, side))
 
-    weight = weight[..., None] + np.float32(1e-5)
-    return blurred(values * weight) / blurred(weight)[..., None]
+    weight = weight + np.float32(1e-5)
+    total = blurred(weight)
+    return cv2.merge([blurred(plane * weight) / total for plane in cv2.split(values)])
 
 
 def _settled(guide: np.ndarray, alpha: np.ndarray) -> np.ndarray:
@@ -48,7 +49,7 @@ def _settled(guide: np.ndarray, alpha: np.ndarray) -> np.ndarray:
         weight = sure.astype(np.float32)
         offset = guide - _local_mean(guide, weight, 11)
         distance = cv2.transform(offset * offset, np.ones((1, 3)))
-        spread = _local_mean(distance[..., None], weight, 11)[..., 0] + 150
+        spread = _local_mean(distance, weight, 11) + 150
         evidence -= sign * 2 * np.log1p(distance / spread)
     inside = inside.clip(1e-4, 1 - 1e-4)
     logit = 1.3 * np.log(inside / (1 - inside)) + cv2.GaussianBlur(

@@ -97,3 +97,9 @@ def stretch(values: np.ndarray) -> np.ndarray:
         return np.zeros(values.shape, np.float32)
     shifted = np.subtract(values, low, dtype=np.result_type(values, np.float32))
     return (shifted / shifted.max()).astype(np.float32, copy=False)
+
+
+def reweighed(chance: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+    """Add `evidence` to the log odds of a map in 0..1."""
+    favoured = chance * np.exp(evidence, dtype=np.float32)
+    return favoured / (favoured + (1 - chance))

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from salplug.attention.focus import Focus, Region, numbered
+from salplug.attention.growth import around, spot
 from salplug.attention.scene import Scene
 from salplug.frame import Frame
 from salplug.hookspecs import Fused
@@ -93,6 +94,24 @@ def _single(picture: Picture, frame: Frame, density: np.ndarray) -> list[Region]
 
 def _looked_at(base: Result, density: np.ndarray) -> np.ndarray:
     """Return the chance that each pixel belongs to an object that was looked at."""
-    if not base.recipe.attention.closer:
+    frame, recipe = base.frame, base.recipe
+    if recipe.attention.objects is False:
         return np.zeros_like(density)
-    return Scene.of(base).objects
+    # A closer look finds the object that a stronger one outshines in the whole picture.
+    box = around(density > _FLOOR, 0.12 * max(frame.size), frame)
+    view = frame.window(box, recipe.size)
+    if recipe.attention.closer:
+        whole, near = map(recipe.attention.closer, (frame, view))
+    else:  # a training-free map leans on the centre, so only the view's is of use
+        whole, near = None, compute(base.picture, view, recipe).fused.map
+    odds = _log_odds(np.zeros_like(density) if whole is None else whole)
+    if near is not None:
+        closer = _log_odds(resize(near, box[2:]))
+        odds[spot(box)] = closer if whole is None else 0.6 * closer + 0.4 * odds[spot(box)]
+    away = cv2.distanceTransform((density <= _FLOOR).view(np.uint8), cv2.DIST_L2, 3)
+    odds += np.minimum(5 * np.sqrt(density) - 1, 3) - 8 * away / max(frame.size)
+    return (1 + np.tanh(odds)) / 2
+
+
+def _log_odds(chance: np.ndarray) -> np.ndarray:
+    return 2 * np.arctanh(2 * chance.clip(1e-3, 1 - 1e-3) - 1)

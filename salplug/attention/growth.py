@@ -10,10 +10,11 @@ import numpy as np
 
 from salplug.attention.focus import Region
 from salplug.frame import Box, Frame
-from salplug.images import resize
+from salplug.images import resize, stretch
 from salplug.recipe import Recipe
 from salplug.result import THRESHOLD
 
+SPECK = 0.001  # of the image: a smaller region is no object
 _WINDOW = 64  # long side at which features are compared
 _FAINTEST = 0.06  # of the image's range, between an object's colours and those around it
 
@@ -30,27 +31,56 @@ def grown(
 
     The recipe's `closer` prior looks first. If it sees nothing, features decide, given `guess`.
     """
-    hill = _hill(winners, point, taken)
-    box = _window(hill, frame)
-    view = frame.window(box, _WINDOW)
-    spot = np.s_[box[1] : box[1] + box[3], box[0] : box[0] + box[2]]
-    hill = cv2.GaussianBlur(resize(hill[spot].astype(np.float32), view.size), (0, 0), _WINDOW / 16)
+    hill, region = _hill(winners, point, taken), None
+    width, height = cv2.boundingRect(hill.view(np.uint8))[2:]
+    margin = max(0.09 * max(frame.size), 0.6 * (width * height) ** 0.5)
+    for box in dict.fromkeys(around(hill, wider * margin, frame) for wider in (1, 2.5)):
+        region = _in_window(frame, recipe, winners, point, taken, guess, hill, box) or region
+        if (region and not _overflows(region.mask, box)) or not (region or guess):
+            break
+    return region
 
+
+def _in_window(
+    frame: Frame,
+    recipe: Recipe,
+    winners: np.ndarray,
+    point: tuple[int, int],
+    taken: np.ndarray,
+    guess: bool,
+    hill: np.ndarray,
+    box: Box,
+) -> Region | None:
     def placed(values: np.ndarray, weights: Mapping[str, float] | None = None) -> Region | None:
         soft = np.zeros(frame.shape, np.float32)
-        soft[spot] = resize(values, box[2:])
+        soft[spot(box)] = resize(values, box[2:])
         _, parts = cv2.connectedComponents(((soft >= THRESHOLD) & ~taken).view(np.uint8))
         part = part_at(parts, point)
-        return replace(Region.cut(soft, parts == part, winners), weights=weights) if part else None
+        # What clings to a known object's outline is its rim, and no object of its own.
+        own = (parts == part) > cv2.dilate(taken.view(np.uint8), np.ones((7, 7), np.uint8))
+        if not part or own.mean() < max(SPECK, 0.6 * np.mean(parts == part)):
+            return None
+        return replace(Region.cut(soft, parts == part, winners), weights=weights)
 
+    view = frame.window(box, _WINDOW)
     if closer := recipe.attention.closer:
         seen = closer(view.at(max(_WINDOW, *box[2:])))
         region = None if seen is None else placed(seen)
         if region or not guess:
             return region
-    fused = recipe.attention.grow.fuse(view, hill / max(hill.max(), 1e-6), recipe.features)
+    prior = resize(hill[spot(box)].astype(np.float32), view.size)
+    prior = stretch(cv2.GaussianBlur(prior, (0, 0), _WINDOW / 16))
+    fused = recipe.attention.grow.fuse(view, prior, recipe.features)
     region = placed(fused.map, fused.weights)
     return region if region and _distinct(frame, region.mask, taken) else None
+
+
+def _overflows(mask: np.ndarray, box: Box) -> bool:
+    """Whether the window's edge, and not the image's, cuts through an object."""
+    window = np.zeros(mask.shape, np.uint8)
+    window[spot(box)] = 1
+    rim = window > cv2.erode(window, np.ones((3, 3), np.uint8))
+    return bool(np.count_nonzero(mask & rim) > 0.1 * np.count_nonzero(rim))
 
 
 def part_at(parts: np.ndarray, point: tuple[int, int]) -> int:
@@ -68,16 +98,17 @@ def _hill(winners: np.ndarray, point: tuple[int, int], taken: np.ndarray) -> np.
     return parts == parts[point[::-1]]
 
 
-def _window(hill: np.ndarray, frame: Frame) -> Box:
-    x, y, width, height = cv2.boundingRect(hill.view(np.uint8))
-    margin = round(max(0.09 * max(frame.size), 0.6 * (width * height) ** 0.5))
-    left, top = max(0, x - margin), max(0, y - margin)
-    return (
-        left,
-        top,
-        min(frame.size[0], x + width + margin) - left,
-        min(frame.size[1], y + height + margin) - top,
-    )
+def around(mask: np.ndarray, margin: float, frame: Frame) -> Box:
+    """Return a mask's box with a margin, as far as the frame allows."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    left, top = max(0, x - round(margin)), max(0, y - round(margin))
+    right = min(frame.size[0], x + width + round(margin))
+    bottom = min(frame.size[1], y + height + round(margin))
+    return left, top, right - left, bottom - top
+
+
+def spot(box: Box) -> tuple[slice, slice]:
+    return np.s_[box[1] : box[1] + box[3], box[0] : box[0] + box[2]]
 
 
 def _distinct(frame: Frame, mask: np.ndarray, taken: np.ndarray) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from salplug.flow import carried
 from salplug.frame import Frame
-from salplug.images import resize
+from salplug.images import resize, reweighed
 
 _THUMBNAIL = (48, 32)
 
@@ -32,16 +32,17 @@ def is_cut(frame: Frame) -> bool:
 def steadied(
     frame: Frame, fresh: np.ndarray, before: np.ndarray, elapsed: float, memory: float
 ) -> np.ndarray:
-    """Blend a fresh map into the last one, already carried along the flow.
+    """Pull a fresh map towards the last one, already carried along the flow.
 
-    Where the flow does not explain the picture, something is new or uncovered, and the fresh map
-    takes over at once. That keeps a mask from trailing behind a fast object.
+    The pull acts on the odds, so it settles the doubtful pixels that flicker and cannot overrule
+    sure ones, which would leave a trail. Where the flow does not explain the picture, something is
+    new or uncovered, and there is no pull at all.
     """
     if not memory:
         return fresh
     surprise = cv2.blur(cv2.absdiff(frame.grey, frame.shared(_expected)), (7, 7)).astype(np.float32)
     keep = math.exp(-elapsed / memory) * np.clip(1.3 - surprise / 30, 0, 1)
-    return fresh + keep * (before - fresh)
+    return reweighed(fresh, 4 * keep * (before - fresh))  # at even odds, a blend by `keep`
 
 
 def _expected(frame: Frame) -> np.ndarray:

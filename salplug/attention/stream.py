@@ -21,7 +21,7 @@ from salplug.flow import carried
 from salplug.frame import Frame
 from salplug.images import Picture, fitted, resize
 from salplug.recipe import Recipe, seconds
-from salplug.result import Maps, Result, compute, framed
+from salplug.result import THRESHOLD, Maps, Result, compute, framed
 
 _ASSUMED_RATE = 30  # frames a second, where `push` gets no time
 _KEPT_SIDE = 320  # of the copy that a frame keeps, since callers reuse their buffers
@@ -142,13 +142,17 @@ class Stream:
         if step.maps.blank:
             shot.tracker.vanish(step.time)
             return
-        for prior in self._video_priors:
-            if (values := prior(step.frame)) is not None:
-                scene.winners = np.maximum(scene.winners, 0.7 * cv2.blur(values, (15, 15)))
+        cues = [cue for prior in self._video_priors if (cue := prior(step.frame)) is not None]
+        for cue in cues:
+            scene.winners = np.maximum(scene.winners, 0.7 * cv2.blur(cue, (15, 15)))
         known, grown = list(scene.known.values()), None
         if step.time - shot.searched >= max(self._dwell, 0.25):
             shot.searched = step.time
-            grown = [r for r in scene.regions(_FLOOR, guess=False, grow_most=4) if r not in known]
+            grown = [r for r in scene.regions(_FLOOR, guess=False, grow_most=2) if r not in known]
+            for cue in cues if _camera_rests(step.frame) else ():
+                taken = np.any([step.small >= THRESHOLD, *(region.mask for region in grown)], 0)
+                moving = Scene(step, scene.winners, cue).known.values()
+                grown += [region for region in moving if _apart(region, taken)][:2]
         shot.tracker.match(step.frame, step.time, known, grown)
 
     def _attend(self, step: Step, cut: bool) -> None:
@@ -169,6 +173,16 @@ class Stream:
             step.events.append({"event": "lost", **stamp, "id": self._focus_id})
             shot.path.clear()
         self._focus_id, step.path = track.id if track else 0, tuple(shot.path)
+
+
+def _camera_rests(frame: Frame) -> bool:
+    """Only then is movement alone proof of an object: a moving camera adds parallax."""
+    return frame.flow is not None and bool(np.median(np.abs(frame.flow[::8, ::8])) < 0.1)
+
+
+def _apart(region: Region, taken: np.ndarray) -> bool:
+    near = cv2.dilate(region.mask.view(np.uint8), np.ones((15, 15), np.uint8))
+    return not (near & taken).any()
 
 
 def _centred(region: Region) -> Region:

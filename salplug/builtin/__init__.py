@@ -9,7 +9,7 @@ from typing import Any
 
 from salplug import hookimpl
 from salplug.builtin import edges, features
-from salplug.builtin.fusions import bayes, cohesion, hull
+from salplug.builtin.fusions import bayes, cohesion, hull, odds
 from salplug.builtin.priors import boundary, fixation, layout, learned, motion, regions
 
 Parts = dict[str, Callable[..., Any]]
@@ -53,6 +53,7 @@ def salplug_fusions() -> Parts:
     return {
         "none": bayes.none,
         "bayes": bayes.bayes,
+        "odds": odds.odds,
         "hull-bayes": hull.hull_bayes,
         "region-bayes": cohesion.region_bayes,
     }

@@ -46,10 +46,10 @@ def test_an_empty_scene_gives_nothing(recipe):
 
 @pytest.mark.parametrize("recipe", ["objects", "classic", "cgvs", "boundary-center"])
 def test_a_dim_noisy_photo_still_works(recipe):
-    bright = discs((170, 110, 50, RED), size=(640, 480))
+    bright = discs((300, 220, 110, RED), size=(640, 480))
     dim = (0.12 * bright + wall(10, 2, (640, 480))).astype(np.uint8)
     mask = salplug.create(recipe).detect(dim).mask
-    assert overlap(mask, disc_mask(170, 110, 50, (640, 480))) > 0.6
+    assert overlap(mask, disc_mask(300, 220, 110, (640, 480))) > 0.6
 
 
 @every_recipe

@@ -30,8 +30,8 @@ def region_bayes(
     """Add one pass of `bayes` to the prior, let like neighbours agree, and sharpen the result.
 
     Neighbours pull with `cohesion`, which falls by e for each `tolerance` of Lab distance. `detail`
-    keeps a share of the unsmoothed map. The sum is blurred by a share of the long side, and a sigmoid
-    of this `slope` cuts it at `level` plus `follow` times its mean.
+    keeps a share of the unsmoothed map. The sum is blurred by a share of the long side, and a
+    sigmoid of this `slope` cuts it at `level` plus `follow` times its mean.
     """
     first = bayes(frame, prior, features, passes=1)
     belief = stretch(prior) + np.float32(evidence) * first.map

@@ -100,7 +100,7 @@ def _gabor_energy(
     values: np.ndarray, sigma: float, period: float, elongation: float
 ) -> list[np.ndarray]:
     return [
-        cv2.magnitude(cv2.filter2D(values, -1, even), cv2.filter2D(values, -1, odd))
+        np.sqrt(cv2.filter2D(values, -1, even) ** 2 + cv2.filter2D(values, -1, odd) ** 2)
         for even, odd in _gabors(sigma, period, elongation)
     ]
 

@@ -13,7 +13,7 @@ import click
 import salplug
 from salplug.cli.common import progress, recipe_option
 from salplug.cli.outputs import is_picture_file, write_text
-from salplug.cli.parameters import FILE_OR_STDOUT, PATH, picture_path, pixel_size
+from salplug.cli.parameters import FILE_OR_STDOUT, PATH, pixel_size
 from salplug.errors import InputError, PartError, one_line
 from salplug.files import protect
 
@@ -47,7 +47,7 @@ def _placement(_: click.Context, __: click.Parameter, text: str | None) -> objec
     help="An eye-tracker export, or a folder of them; repeatable.",
 )
 @click.option("--model", metavar="NAME", help="Convert the map of this recipe or prior.")
-@click.option("-o", "--out", type=picture_path, metavar="PATH", help="An image file, or a folder.")
+@click.option("-o", "--out", type=PATH, help="An image file, or a folder.")
 @click.option(
     "--as",
     "view",

@@ -12,7 +12,7 @@ import salplug
 from salplug.cli.batches import batch_options, run_batch
 from salplug.cli.common import profile_option, recipe_option
 from salplug.cli.outputs import is_picture_file
-from salplug.cli.parameters import PATH, picture_path
+from salplug.cli.parameters import PATH
 from salplug.files import protect
 
 if TYPE_CHECKING:
@@ -36,8 +36,7 @@ class WriteView:
     "-o",
     "--out",
     required=True,
-    type=picture_path,
-    metavar="PATH",
+    type=PATH,
     help="An image file for one picture; otherwise a folder that mirrors the input.",
 )
 @recipe_option

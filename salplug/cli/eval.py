@@ -11,14 +11,15 @@ import click
 
 import salplug
 from salplug.cli.common import progress
-from salplug.cli.outputs import STDOUT, write_text
-from salplug.cli.parameters import FILE_OR_STDOUT
+from salplug.cli.outputs import write_text
+from salplug.cli.parameters import FILE_OR_STDOUT, PATH, LocalPath
 from salplug.files import protect
+from salplug.media.names import STDOUT
 
 if TYPE_CHECKING:
     from salplug.evaluation.methods import Method
 
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_FOLDER = LocalPath(exists=True, file_okay=False)
 _log = logging.getLogger(__name__)
 
 
@@ -54,7 +55,7 @@ _log = logging.getLogger(__name__)
 )
 @click.option(
     "--report",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="DIR",
     help="Write DIR/index.html, with curves and the best and worst cases.",
 )

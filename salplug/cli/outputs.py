@@ -7,8 +7,7 @@ from pathlib import Path
 import click
 
 from salplug.files import replacing
-
-STDOUT = Path("-")
+from salplug.media.names import STDOUT
 
 
 def is_picture_file(out: Path) -> bool:

@@ -18,9 +18,10 @@ import click
 import salplug
 from salplug.cli.batches import batch_options, run_batch
 from salplug.cli.common import profile_option, progress, recipe_option
-from salplug.cli.parameters import PATH, pixel_size
+from salplug.cli.parameters import PATH, LocalPath, pixel_size
 from salplug.errors import InputError
 from salplug.media import VIDEO_SUFFIXES
+from salplug.media.names import STDOUT
 
 if TYPE_CHECKING:
     from salplug.detector import Detector
@@ -57,7 +58,12 @@ def _seconds(name: str, text: str, kind: Callable[[str], float] = _positive) -> 
     show_default=True,
     help="What the video shows.",
 )
-@click.option("--events", metavar="FILE", help="Write events as lines of JSON; - prints them.")
+@click.option(
+    "--events",
+    type=LocalPath(allow_dash=True),
+    metavar="FILE",
+    help="Write events as lines of JSON; - prints them.",
+)
 @click.option("--track", is_flag=True, help="Add an event with the focus in every frame.")
 @_seconds("--dwell", "How long attention stays on an object.  [default: the recipe's]", float)
 @_seconds("--inhibition", "How long an object is then passed over.  [default: the recipe's]", float)
@@ -79,7 +85,7 @@ def command(
     out: Path | None,
     recipe: str,
     view: str,
-    events: str | None,
+    events: Path | None,
     preview: bool,
     host: str,
     port: int,
@@ -102,7 +108,7 @@ def command(
         detector = salplug.create(recipe, profile=timings)
         try:
             if source != _BROWSER and not source.isdecimal() and os.path.isdir(source):  # noqa: PTH112
-                if preview or options["live"] or events == "-" or not (out or events):
+                if preview or options["live"] or events == STDOUT or not (out or events):
                     raise click.UsageError("a folder of videos takes -o FOLDER or --events FOLDER")
                 batch = {"jobs": jobs, "scheduler": scheduler, "force": force, "profile": profile}
                 _folder(Path(source), detector, out, events, _Job(view, options), batch)
@@ -141,12 +147,12 @@ def _folder(
     folder: Path,
     detector: Detector,
     out: Path | None,
-    events: str | None,
+    events: Path | None,
     job: _Job,
     batch: dict[str, Any],
 ) -> None:
     succeeded = [
-        run_batch([folder], Path(to), job, detector, reads=VIDEO_SUFFIXES, writes=suffix, **batch)
+        run_batch([folder], to, job, detector, reads=VIDEO_SUFFIXES, writes=suffix, **batch)
         for to, suffix in ((out, ".mp4"), (events, ".jsonl"))
         if to
     ]
@@ -159,7 +165,7 @@ def _single(
     detector: Detector,
     recipe: str,
     out: Path | None,
-    events: str | None,
+    events: Path | None,
     view: str,
     address: tuple[str, int] | None,
     options: dict[str, Any],
@@ -173,7 +179,7 @@ def _single(
             format_of(out)
         except InputError as error:
             raise click.UsageError(str(error)) from None
-    if events == "-" and sys.stdout is None:
+    if events == STDOUT and sys.stdout is None:
         raise click.UsageError("standard output is closed, so --events needs a file")
     protect_source(source, out, events)
     only_watched = not (out or events)
@@ -190,7 +196,7 @@ def _single(
             camera = BrowserCamera(slot, *wish) if slot else None
             page = stack.enter_context(Preview(run, *address, recipe=recipe, camera=camera))
             _announce(page.url, launch=only_watched)
-        no_bar = run.live or (events == "-" and sys.stdout.isatty())
+        no_bar = run.live or (events == STDOUT and sys.stdout.isatty())
         advance = (
             None if no_bar else stack.enter_context(progress(run.feed.name, run.expected_frames))
         )

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 Source = str | int | os.PathLike[str]
 
 STDIN = "-"
+STDOUT = Path("-")
 
 
 def is_url(source: Source) -> bool:
@@ -33,11 +34,16 @@ def local_file(source: Source) -> Path | None:
 
 
 def label(source: Source) -> str:
-    """The source's name for messages, without any password or token in it."""
+    """The source's name for messages."""
     if source == STDIN:
         return "standard input"
     if is_camera(source):
         return f"camera {source}"
+    return redacted(source)
+
+
+def redacted(source: Source) -> str:
+    """A path or URL without any password or token in it."""
     name = str(source)
     if os.path.lexists(name):
         return name

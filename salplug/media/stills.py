@@ -18,6 +18,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from salplug.errors import InputError
 from salplug.files import replacing
 from salplug.images import as_bgr
+from salplug.media.names import redacted
 
 MAX_PIXELS = 300_000_000
 
@@ -86,7 +87,7 @@ def imread(path: str | os.PathLike[str], *, alpha: bool = False) -> np.ndarray:
         raise InputError(f"{path}: not enough memory to read it") from None
     except Exception as error:  # Pillow's decoders report damage with errors of many types
         reason = getattr(error, "strerror", None) or f"damaged image ({str(error).strip()})"
-        raise InputError(f"{path}: {reason}") from error
+        raise InputError(f"{redacted(path)}: {reason}") from None
 
 
 def imwrite(path: str | os.PathLike[str], array: np.ndarray) -> None:

@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 Watcher = Callable[[Moment], object]
 
-STDOUT = "-"
-
 
 def process_video(
     source: names.Source,
@@ -49,7 +47,9 @@ def process_video(
 def protect_source(source: names.Source, output: StrPath | None, events: StrPath | None) -> None:
     """Refuse outputs that would replace the source, or each other."""
     read = Path("/dev/stdin") if source == names.STDIN else names.local_file(source)
-    protect([read], [Path(path) for path in (output, events) if path not in (None, STDOUT)])
+    protect(
+        [read], [Path(path) for path in (output, events) if path and Path(path) != names.STDOUT]
+    )
 
 
 def save(
@@ -105,10 +105,11 @@ def _video_to(path: StrPath, run: Run, view: str) -> Iterator[Watcher]:
 @contextmanager
 def _events_to(path: StrPath, *, live: bool) -> Iterator[Watcher]:
     """Unbuffered, so that a reader gets each line at once and a stalled one cannot hold up exit."""
-    if path == STDOUT:
-        yield partial(_write_events, getattr(sys.stdout.buffer, "raw", sys.stdout.buffer), path)
-        return
     target = Path(path)
+    if target == names.STDOUT:
+        raw = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+        yield partial(_write_events, raw, "standard output")
+        return
     with ExitStack() as stack:
         # Written in place, for `tail -f`, unless a failure would cost a finished earlier file.
         if target.is_file() and not live:

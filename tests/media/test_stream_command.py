@@ -4,9 +4,11 @@ import threading
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from media.clips import SALPLUG, decoded, events_in, make_clip, salplug_stream, scene
 
 import salplug
+from salplug.cli import main
 from salplug.runner import process_video
 
 
@@ -138,3 +140,24 @@ def test_a_folder_is_mirrored_and_a_rerun_skips_what_is_done(tmp_path):
     assert events_in((tmp_path / "out" / "a.jsonl").read_text())[0]["event"] == "shift"
     second = salplug_stream(*arguments, cwd=tmp_path, text=True)
     assert second.stderr.count("0 written, 2 up to date, 1 failed") == 2
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "stream clip.mp4 -o URL",
+        "stream clip.mp4 --events URL",
+        "detect URL -o out.png",
+        "search URL",
+        "convert a.png --fixations URL --table -",
+        "eval URL",
+    ],
+)
+def test_a_url_in_place_of_a_file_is_refused_without_its_password(arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    url = "http://ana:hunter2@127.0.0.1/a.mp4"
+    result = CliRunner().invoke(main, arguments.replace("URL", url).split())
+    assert result.exit_code in (1, 2)
+    assert "not a URL" in result.output or "No such file" in result.output
+    assert "hunter2" not in result.output
+    assert not list(tmp_path.iterdir())

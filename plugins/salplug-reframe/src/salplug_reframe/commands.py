@@ -83,7 +83,7 @@ def _pictures_in(folder: Path) -> list[Path]:
 
 
 @click.command()
-@click.argument("video", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("video", type=_path)
 @click.option("-o", "--out", required=True, type=_path, help="The new video, such as tall.mp4.")
 @_aspect_option
 @_recipe_option
@@ -95,7 +95,7 @@ def reframe(video: Path, out: Path, aspect: float, recipe: str) -> None:
     from salplug_reframe.window import Window
 
     if not video.is_file():
-        raise click.UsageError("the video is read twice, so it must be an ordinary file")
+        raise click.UsageError("VIDEO must be an existing, ordinary file, since it is read twice")
     detector = salplug.create(recipe)
     with salplug.VideoReader(video) as reader, salplug.VideoWriter(out, like=reader) as writer:
         window = Window.of(reader.size, aspect, multiple=2)

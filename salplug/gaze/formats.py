@@ -169,6 +169,7 @@ _GAZEPOINT = Format(
         "id": ("FPOGID",),
         "valid": ("FPOGV",),
         "stimulus": ("MEDIA_NAME",),
+        "trial": ("MEDIA_ID",),
     },
     durations={"FPOGD": 1e3},
     starts={"FPOGS": 1e3},
@@ -201,7 +202,8 @@ FORMATS = (
     _TOBII,
     _TOBII_SCREEN,
     _CORE_SURFACE,
-    replace(_CORE_SURFACE, only_with=None, caution=_SCENE_CAMERA),
+    # Pupil Core's raw samples have the same positions, but no duration.
+    replace(_CORE_SURFACE, only_with="duration", caution=_SCENE_CAMERA),
     _NEON_SURFACE,
     _NEON_REFERENCE,
     replace(_NEON_REFERENCE, only_with=None, caution=_SCENE_CAMERA),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from salplug.gaze.placement import Placement, in_image_pixels
 from salplug.images import Size
 
 EXPORT_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".asc", ".xls"})  # EyeLink's .xls is text
+_FIXATION_FILE = re.compile(r"(^|_)fixations($|_on_surface)")
 _COLUMNS = ("viewer", "x", "y", "duration_ms", "start_ms")
 
 _log = logging.getLogger(__name__)
@@ -143,7 +145,11 @@ def _files(path: Path) -> Iterable[Path]:
         return [path]
     if not (files := files_in(path, EXPORT_SUFFIXES)):
         raise InputError(f"{path} holds no file that ends in {', '.join(sorted(EXPORT_SUFFIXES))}")
-    return files
+    # Gazepoint and Pupil put samples and summaries beside these, and the samples repeat them.
+    named = [file for file in files if _FIXATION_FILE.search(file.stem)]
+    if named and (others := [file.name for file in files if file not in named]):
+        _log.warning("%s: read only the files of fixations, and not %s", path, listing(others))
+    return named or files
 
 
 def _labels(files: Sequence[Path]) -> list[str]:

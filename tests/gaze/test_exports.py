@@ -106,6 +106,7 @@ def test_any_points_survive_any_dialect(points, form, encoding, tmp_path_factory
     [
         ("", "empty"),
         ("a,b\n1,2\n", "no header with columns x and y"),
+        ("gaze_timestamp,norm_pos_x,norm_pos_y\n1,.5,.5\n", "no header.*fixation positions"),
         (b"PK\x03\x04" + bytes(50), "spreadsheet"),
         (np.random.default_rng(0).bytes(5000), "not text|no header"),
         ("x,y,X\n1,2,3\n", "two columns are named"),
@@ -244,3 +245,20 @@ def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
         path.parent.mkdir()
         path.write_text("x,y\n1,2\n")
     assert Study(*paths).on("a.png", SIZE).viewers == ["p9/fixations.csv", "p10/fixations.csv"]
+
+
+def test_a_vendors_folder_counts_each_viewer_once(tmp_path, caplog):
+    for name, content in layouts.gazepoint().items():
+        for kind in "fixations", "all_gaze":
+            (tmp_path / name.replace(".", f"_{kind}.")).write_text(content)
+    (tmp_path / "Data_Summary_export.csv").write_text("Gazepoint Analysis,v7\n")
+    gaze = Study(tmp_path, **layouts.CENTRED).on("scene.png", SIZE)
+    assert (len(gaze.viewers), len(gaze.fixations)) == (3, len(ON_IMAGE))
+    assert "'Ana_all_gaze.csv'" in caplog.text
+
+
+def test_numbered_media_are_not_pooled_unasked(study):
+    looks = study("MEDIA_ID,FPOGX,FPOGY,FPOGID\n0,0.1,0.1,1\n1,0.5,0.5,2\n", placement="fill")
+    with pytest.raises(InputError, match="'0', '1'; choose with --stimulus"):
+        looks.on("scene.png", SIZE)
+    assert looks.on("scene.png", SIZE, stimuli=["1"]).fixations["x"].to_list() == [200]

@@ -17,7 +17,7 @@ def backward_flow(grey: np.ndarray, before: np.ndarray, state: dict[Any, Any]) -
     if backward_flow not in state:
         estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         estimator.setFinestScale(1)
-        estimator.setPatchStride(3)
+        estimator.setPatchStride(4)
         state[backward_flow] = estimator
     height, width = grey.shape
     grid = _GRID if width >= height else _GRID[::-1]
@@ -29,14 +29,14 @@ def backward_flow(grey: np.ndarray, before: np.ndarray, state: dict[Any, Any]) -
 
 def carried(values: np.ndarray, flow: np.ndarray) -> np.ndarray:
     """Move a map of the previous frame to where its pixels are now."""
-    return cv2.remap(
-        values,
-        flow + _positions(*flow.shape[:2]),
-        None,
-        cv2.INTER_LINEAR,
-        None,
-        cv2.BORDER_REPLICATE,
-    )  # type: ignore[call-overload]
+    x, y = cv2.split(flow + _positions(*flow.shape[:2]))
+    return cv2.remap(values, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def camera_shift(flow: np.ndarray) -> np.ndarray:
+    """Return the median offset, which is the background's."""
+    samples = np.sort(flow[::12, ::12].reshape(-1, 2), 0)
+    return samples[len(samples) // 2]
 
 
 @lru_cache(4)

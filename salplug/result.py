@@ -18,6 +18,7 @@ from salplug.parts import Features
 from salplug.recipe import Recipe
 
 THRESHOLD = 0.5
+_WEIGHING_SIDE = 112  # means over a region need no more detail
 
 
 class Maps(NamedTuple):
@@ -63,7 +64,9 @@ def binary(saliency: np.ndarray) -> np.ndarray:
 
 def feature_weights(frame: Frame, recipe: Recipe, mask: np.ndarray) -> dict[str, float]:
     """Return each feature's share of the difference between a region and the rest."""
-    features, inside = Features(frame, recipe.features), mask.astype(np.uint8)
+    small = frame.at(min(_WEIGHING_SIDE, max(frame.size)))
+    features = Features(small, recipe.features)
+    inside = cv2.resize(mask.view(np.uint8), small.size, interpolation=cv2.INTER_NEAREST)
     gaps = {}
     for name in features:
         values = stretch(features[name])

@@ -13,6 +13,8 @@ import numpy as np
 from salplug.images import resize
 from salplug.result import THRESHOLD, Result, feature_weights
 
+_JUST_BELOW = THRESHOLD - 1e-6
+
 
 @dataclass(frozen=True, eq=False)
 class Region:
@@ -26,7 +28,8 @@ class Region:
     @classmethod
     def cut(cls, values: np.ndarray, mask: np.ndarray, winners: np.ndarray) -> Region:
         """Take a mask, with the outline that `values` gives it, at its strongest winner."""
-        soft = np.where(mask, np.maximum(values, THRESHOLD + 0.01), values * (values < THRESHOLD))
+        soft = cv2.threshold(values, _JUST_BELOW, 0, cv2.THRESH_TOZERO_INV)[1]
+        cv2.copyTo(np.maximum(values, THRESHOLD + 0.01), mask.view(np.uint8), soft)
         _, score, _, (x, y) = cv2.minMaxLoc(winners, mask.view(np.uint8))
         return cls(soft, (x, y), score)
 
@@ -34,9 +37,13 @@ class Region:
     def mask(self) -> np.ndarray:
         return self.soft >= THRESHOLD
 
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
 
 class Focus:
-    """An object in pixels of the input: its `id`, a point (`x`, `y`) on it, and a `score` in 0..1."""
+    """An object in pixels of the input: its `id`, a point (`x`, `y`) on it, and a `score`."""
 
     def __init__(self, id: int, region: Region, result: Result) -> None:
         self.id, self.score, self.region = id, region.score, region

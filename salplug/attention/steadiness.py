@@ -9,7 +9,7 @@ import numpy as np
 
 from salplug.flow import carried
 from salplug.frame import Frame
-from salplug.images import resize, reweighed
+from salplug.images import reweighed
 
 _THUMBNAIL = (48, 32)
 
@@ -17,8 +17,8 @@ _THUMBNAIL = (48, 32)
 def is_cut(frame: Frame) -> bool:
     """Whether most of the picture has changed in a way that neither motion nor light explains."""
     assert frame.previous is not None
-    now, before = (resize(each.bgr, _THUMBNAIL) for each in (frame, frame.previous))
-    if np.mean(cv2.absdiff(now, before).max(2) > 12) < 0.5:
+    now, before = (each.at(_THUMBNAIL).bgr for each in (frame, frame.previous))
+    if np.mean(cv2.inRange(cv2.absdiff(now, before), (0, 0, 0), (12, 12, 12)) == 0) < 0.5:
         return False
     assert frame.flow is not None
     details = [

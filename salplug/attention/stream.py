@@ -12,16 +12,17 @@ import cv2
 import numpy as np
 
 from salplug.attention.focus import Focus, Region
+from salplug.attention.prominence import apart, prominent
 from salplug.attention.scene import Scene
 from salplug.attention.steadiness import is_cut, steadied
 from salplug.attention.tracking import Tracker
 from salplug.attention.turns import Turns
 from salplug.errors import InputError
-from salplug.flow import carried
+from salplug.flow import camera_shift, carried
 from salplug.frame import Frame
 from salplug.images import Picture, fitted, resize
 from salplug.recipe import Recipe, seconds
-from salplug.result import THRESHOLD, Maps, Result, compute, framed
+from salplug.result import Maps, Result, compute, framed
 
 _ASSUMED_RATE = 30  # frames a second, where `push` gets no time
 _KEPT_SIDE = 320  # of the copy that a frame keeps, since callers reuse their buffers
@@ -30,7 +31,7 @@ _PATH = 5
 
 
 class Step(Result):
-    """A frame's result, with the `focus` (or `None`), its `events` and the `path` that led there."""
+    """A frame's result, with the `focus` (or `None`), its `events` and the `path` so far."""
 
     time: float
     index: int
@@ -46,7 +47,7 @@ class _Shot:
     turns: Turns
     tracker: Tracker = field(default_factory=Tracker)
     state: dict[Any, Any] = field(default_factory=dict)
-    path: deque[tuple[int, int]] = field(default_factory=lambda: deque(maxlen=_PATH))
+    path: deque[tuple[float, tuple[int, int]]] = field(default_factory=lambda: deque(maxlen=_PATH))
     last: Step | None = None
     computed: float = -math.inf
     searched: float = -math.inf
@@ -150,9 +151,9 @@ class Stream:
             shot.searched = step.time
             grown = [r for r in scene.regions(_FLOOR, guess=False, grow_most=2) if r not in known]
             for cue in cues if _camera_rests(step.frame) else ():
-                taken = np.any([step.small >= THRESHOLD, *(region.mask for region in grown)], 0)
-                moving = Scene(step, scene.winners, cue).known.values()
-                grown += [region for region in moving if _apart(region, taken)][:2]
+                grown += list(Scene(step, scene.winners, cue).known.values())[:2]
+            grown = apart(grown, known)
+        known = prominent(known)
         shot.tracker.match(step.frame, step.time, known, grown)
 
     def _attend(self, step: Step, cut: bool) -> None:
@@ -166,30 +167,27 @@ class Stream:
             step.focus = Focus(track.id, _centred(track.region), step)
             if not shifted:
                 shot.path.pop()
-            shot.path.append((step.focus.x, step.focus.y))
+            shot.path.append((step.time, (step.focus.x, step.focus.y)))
             for name in ["shift"] * shifted + ["track"] * self._track:
                 step.events.append({"event": name, **stamp, **step.focus.as_dict()})
         elif self._focus_id:
             step.events.append({"event": "lost", **stamp, "id": self._focus_id})
             shot.path.clear()
-        self._focus_id, step.path = track.id if track else 0, tuple(shot.path)
+        self._focus_id = track.id if track else 0
+        recent = step.time - _PATH * max(self._dwell, 0.25) / 2
+        step.path = tuple(point for time, point in shot.path if time >= recent)
 
 
 def _camera_rests(frame: Frame) -> bool:
     """Only then is movement alone proof of an object: a moving camera adds parallax."""
-    return frame.flow is not None and bool(np.median(np.abs(frame.flow[::8, ::8])) < 0.1)
-
-
-def _apart(region: Region, taken: np.ndarray) -> bool:
-    near = cv2.dilate(region.mask.view(np.uint8), np.ones((15, 15), np.uint8))
-    return not (near & taken).any()
+    return frame.flow is not None and math.hypot(*camera_shift(frame.flow)) < 0.1
 
 
 def _centred(region: Region) -> Region:
     """Put the point on the object's pixel nearest its centre, which is steadier than its peak."""
-    pixels = cv2.findNonZero(region.mask.view(np.uint8)).reshape(-1, 2)
     moments = cv2.moments(region.mask.view(np.uint8))
     x, y = (round(moments[name] / moments["m00"]) for name in ("m10", "m01"))
     if not region.mask[y, x]:
+        pixels = cv2.findNonZero(region.mask.view(np.uint8)).reshape(-1, 2)
         x, y = pixels[np.argmin((pixels[:, 0] - x) ** 2 + (pixels[:, 1] - y) ** 2)].tolist()
     return replace(region, point=(x, y))

@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 from salplug.attention.focus import Region
+from salplug.flow import camera_shift
 from salplug.frame import Frame
 
 MOST = 12  # objects followed at once
-_GRACE = 0.2  # seconds for which an object may go unseen and still count as there
+_GRACE = 0.3  # seconds for which an object may go unseen and still count as there
 _MEMORY = 30.0  # seconds for which an object that has gone is recognised
 _TOUCHING = 1.5  # seconds for which two objects may be one blob before they count as one
 _MOVING = 0.04  # long sides a second, against the background
@@ -56,7 +57,7 @@ class Tracker:
         """Move each object that is there along the flow."""
         if frame.flow is None:
             return
-        background = np.median(frame.flow[::12, ::12].reshape(-1, 2), 0)
+        background = camera_shift(frame.flow)
         for track in self.present(time - elapsed):
             shift = np.array(cv2.mean(frame.flow, track.region.mask.view(np.uint8))[:2])
             if np.hypot(*(shift - background)) > max(0.15, _MOVING * max(frame.size) * elapsed):
@@ -68,7 +69,7 @@ class Tracker:
             track.drift -= whole
             if whole.any():
                 track.region = _shifted(track.region, whole)
-            if not track.region.mask.any():
+            if not track.region.area:
                 track.leave(time)
             elif track.grown:
                 track.seen = time
@@ -83,7 +84,7 @@ class Tracker:
         present = self.present(time)
         for track in present:
             best = max(regions, key=lambda region: _shared(region, track.region), default=None)
-            if best and _shared(best, track.region) >= 0.2 * min(_area(best), _area(track.region)):
+            if best and _shared(best, track.region) >= 0.2 * min(best.area, track.region.area):
                 claims[best].append(track)
             elif track.grown and grown is not None:
                 track.leave(time)
@@ -112,7 +113,7 @@ class Tracker:
         if track is None or likeness(track) < _ALIKE:
             track = Track(region, time, -math.inf, time, time, colours, False)
             self.tracks.append(track)
-        is_piece = any(_shared(region, other.region) > 0.3 * _area(region) for other in present)
+        is_piece = any(_shared(region, other.region) > 0.3 * region.area for other in present)
         if time - track.seen > _REST and time != self._started and not is_piece:
             track.novel = time
         track.moved = time
@@ -121,11 +122,12 @@ class Tracker:
     def _assign(
         self, frame: Frame, time: float, region: Region, tracks: list[Track], grown: bool
     ) -> None:
-        tracks.sort(key=lambda track: (not track.id, -_area(track.region)))
-        least = 0.15 * _area(tracks[0].region)
+        tracks.sort(key=lambda track: (not track.id, -track.region.area))
+        least = 0.15 * tracks[0].region.area
         staying = [tracks[0]]
         for track in tracks[1:]:
-            if time - track.alone < _TOUCHING and _area(track.region) > least:
+            settled = track.alone - track.born > _REST or track.born == self._started
+            if settled and time - track.alone < _TOUCHING and track.region.area > least:
                 staying.append(track)
             else:
                 track.leave(time)
@@ -150,16 +152,12 @@ class Tracker:
                 track.seen = time
 
 
-def _area(region: Region) -> int:
-    return int(np.count_nonzero(region.mask))
-
-
 def _shared(a: Region, b: Region) -> int:
     return int(np.count_nonzero(a.mask & b.mask))
 
 
 def _shifted(region: Region, shift: np.ndarray) -> Region:
-    matrix, size = np.c_[np.eye(2), shift], region.soft.shape[::-1]
+    matrix, size = np.array([[1, 0, shift[0]], [0, 1, shift[1]]]), region.soft.shape[::-1]
     return replace(region, soft=cv2.warpAffine(region.soft, matrix, size, flags=cv2.INTER_NEAREST))
 
 

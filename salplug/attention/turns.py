@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from salplug.attention.tracking import Track
 
-_PROOF = 0.1  # seconds for which a new object must last before it can take attention
+_PROOF = 0.2  # seconds for which a new object must last before it can take attention
 _NEWS = 0.6  # seconds for which appearing, or starting to move, captures attention
-_GLANCE = 0.15  # seconds for which a focus is safe from capture
+_GLANCE = 0.25  # seconds for which a focus is safe from capture
 _SLACK = 1e-3  # time stamps are rounded
 
 
@@ -21,6 +21,7 @@ class Turns:
     inhibition: float
     holder: Track | None = None
     since: float = -math.inf
+    captured: bool = False  # the holder was news, so other news waits for a whole dwell
 
     def due(self, time: float) -> bool:
         return time - self.since >= self.dwell - _SLACK
@@ -35,7 +36,8 @@ class Turns:
         ]
         unseen = [track for track in waiting if not track.id]
         news = [t for t in unseen or waiting if t.novel > max(t.left, time - _NEWS)]
-        if news and time - self.since >= min(_GLANCE, self.dwell):
+        safe = self.dwell if self.captured else min(_GLANCE, self.dwell)
+        if news and time - self.since >= safe - _SLACK:
             waiting = news
         elif holder and not self.due(time):
             waiting = []
@@ -46,5 +48,5 @@ class Turns:
             return False
         if self.holder:
             self.holder.left = time
-        self.holder, self.since = chosen, time
+        self.holder, self.since, self.captured = chosen, time, chosen in news
         return True

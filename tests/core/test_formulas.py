@@ -13,6 +13,7 @@ from salplug.builtin import edges, features
 from salplug.builtin.fusions.bayes import bayes
 from salplug.builtin.priors import fixation, layout, regions
 from salplug.builtin.superpixels import superpixels
+from salplug.flow import backward_flow, carried
 
 
 @pytest.fixture(params=["coffee", "chelsea"])
@@ -114,3 +115,10 @@ def test_geodesic_distances_are_dijkstras(frame):
     costs = np.maximum(steps - 3, 1e-7) * parts.adjacent
     way = csgraph.dijkstra(costs, indices=np.flatnonzero(parts.sides.any(0)), min_only=True)
     assert regions.geodesic(frame) == pytest.approx(parts.painted(stretch(way**0.5)), abs=1e-3)
+
+
+def test_a_map_is_carried_along_the_flow():
+    before = cv2.cvtColor(photo("chelsea"), cv2.COLOR_BGR2GRAY)[::2, ::2].copy()
+    now = np.roll(before, (2, -3), (0, 1))
+    moved = carried(before, backward_flow(now, before, {}))
+    assert cv2.absdiff(moved, now)[10:-10, 10:-10].mean() < 2

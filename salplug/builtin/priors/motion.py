@@ -31,7 +31,7 @@ def _moving(frame: Frame, *, least: float) -> np.ndarray | None:
     )
     now = np.dstack(np.meshgrid(x, y)).astype(np.float32)
     before = now + resize(frame.flow, grid)
-    sample = np.s_[:: 1 + grid[1] // 12, :: 1 + grid[0] // 14]
+    sample = np.s_[:: 1 + grid[1] // 9, :: 1 + grid[0] // 12]
     camera, _ = cv2.findHomography(
         now[sample].reshape(-1, 2), before[sample].reshape(-1, 2), cv2.RANSAC, 0.3, maxIters=40
     )

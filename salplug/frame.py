@@ -62,7 +62,7 @@ class Frame:
         return self._memo[size]
 
     def window(self, box: Box, long_side: int) -> Frame:
-        """Return a closer look at a box of this frame, as a still with this long side."""
+        """Return a closer look at a box of this frame, with this long side and no history."""
 
         def cut(image: np.ndarray) -> np.ndarray:
             scale = np.divide(image.shape[1::-1], self.size)
@@ -71,7 +71,8 @@ class Frame:
             return image[top:bottom, left:right]
 
         inputs = {name: cut(value) for name, value in self._inputs.items()}
-        return Frame(cut(self._source), fitted(box[2:], long_side), self._edge_detector, inputs)
+        size = fitted(box[2:], long_side)
+        return Frame(cut(self._source), size, self._edge_detector, inputs, self.time)
 
     @property
     def edges(self) -> Edges:

@@ -12,15 +12,20 @@ import numpy as np
 
 
 class Model:
-    """Call it with named arrays. `weights` supplies tensors that the file leaves external."""
+    """Call it with named arrays.
 
-    def __init__(self, path: Path, weights: Callable[[], Mapping[str, np.ndarray]] = dict) -> None:
-        self._path, self._weights = path, weights
+    `weights` supplies tensors that the file leaves out. It uses a `share` of OpenCV's threads.
+    """
+
+    def __init__(
+        self, path: Path, weights: Callable[[], Mapping[str, np.ndarray]] = dict, share: float = 1
+    ) -> None:
+        self._path, self._weights, self._share = path, weights, share
         self._lock = threading.Lock()
         self._sessions: dict[int, tuple[Any, object]] = {}
 
     def __call__(self, **inputs: np.ndarray) -> list[np.ndarray]:
-        threads = max(1, cv2.getNumThreads())
+        threads = max(1, int(self._share * cv2.getNumThreads()))
         with self._lock:
             if threads not in self._sessions:
                 self._sessions = {threads: self._load(threads)}

@@ -9,7 +9,9 @@ import numpy as np
 
 from salplug import Frame, Model, resize
 
-_NETWORK = Model(Path(__file__).with_name("network.onnx"))
+_FILE = Path(__file__).with_name("network.onnx")
+_FOR_STILLS = Model(_FILE)
+_FOR_VIDEO = Model(_FILE, share=0.5)  # decoding and encoding make better use of the other threads
 _SIDE = 224
 _DIM = 140  # a picture whose brightest value is lower is brightened to this
 
@@ -21,11 +23,11 @@ def learned_objects(frame: Frame) -> np.ndarray:
 
 def learned_gaze(frame: Frame) -> np.ndarray:
     """Where people would look, with 1 at the likeliest place, from the bundled network."""
-    return cv2.resize(frame.shared(_outputs)[1], frame.size, interpolation=cv2.INTER_CUBIC).clip(
-        0, 1
-    )
+    gaze = cv2.resize(frame.shared(_outputs)[1], frame.size, interpolation=cv2.INTER_CUBIC)
+    return gaze.clip(0, 1)
 
 
 def _outputs(frame: Frame) -> list[np.ndarray]:
     bgr = frame.at((_SIDE, _SIDE)).bgr
-    return _NETWORK(bgr=cv2.convertScaleAbs(bgr, alpha=max(1, _DIM / max(1, int(bgr.max())))))
+    network = _FOR_STILLS if frame.time is None else _FOR_VIDEO
+    return network(bgr=cv2.convertScaleAbs(bgr, alpha=max(1, _DIM / max(1, int(bgr.max())))))

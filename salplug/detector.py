@@ -11,7 +11,7 @@ import numpy as np
 
 from salplug.attention.conversion import Conversion, convert
 from salplug.attention.focus import Focus
-from salplug.attention.scene import search
+from salplug.attention.search import search
 from salplug.attention.stream import Stream
 from salplug.errors import InputError
 from salplug.images import Picture
@@ -94,7 +94,7 @@ def _array(value: Any) -> Any:
 def _delivered(values: np.ndarray, out: Any, source: Any) -> Any:
     """Hand a result over as OpenCV does: in `out` if that fits, and as a UMat for a UMat."""
     if isinstance(source, cv2.UMat):
-        return cv2.UMat(values)  # type: ignore[call-overload]
+        return cv2.UMat(values)
     if isinstance(out, np.ndarray) and (out.shape, out.dtype) == (values.shape, values.dtype):
         np.copyto(out, values)
         return out

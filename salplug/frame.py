@@ -66,7 +66,7 @@ class Frame:
 
         def cut(image: np.ndarray) -> np.ndarray:
             scale = np.divide(image.shape[1::-1], self.size)
-            left, top = (box[:2] * scale).astype(int)
+            left, top = (scale * box[:2]).astype(int)
             right, bottom = np.ceil(np.add(box[:2], box[2:]) * scale).astype(int)
             return image[top:bottom, left:right]
 

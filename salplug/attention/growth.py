@@ -113,10 +113,13 @@ def spot(box: Box) -> tuple[slice, slice]:
 
 def _distinct(frame: Frame, mask: np.ndarray, taken: np.ndarray) -> bool:
     """Whether a region differs from its surround, which a patch of bare background does not."""
-    inside, kernel = mask.view(np.uint8), np.ones((5, 5), np.uint8)
-    free = 1 - cv2.dilate(taken.view(np.uint8), kernel)
-    masks = inside & free, (cv2.dilate(inside, kernel, iterations=2) - inside) & free
-    if not all(map(np.any, masks)):
+    kernel = np.ones((5, 5), np.uint8)
+    free = cv2.dilate(taken.view(np.uint8), kernel) == 0
+    surround = cv2.dilate(mask.view(np.uint8), kernel, iterations=2) > mask
+    if not (mask & free).any() or not (surround & free).any():
         return False
-    gap = np.subtract(*(cv2.meanStdDev(frame.bgr, mask=each) for each in masks))
-    return bool(np.linalg.norm(gap) > _FAINTEST * np.ptp(frame.bgr))
+    inside, outside = (
+        np.array(cv2.meanStdDev(frame.bgr, mask=(each & free).view(np.uint8)))
+        for each in (mask, surround)
+    )
+    return bool(np.linalg.norm(inside - outside) > _FAINTEST * np.ptp(frame.bgr))

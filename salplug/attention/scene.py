@@ -4,21 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
 
 import cv2
 import numpy as np
 
-from salplug.attention.focus import Focus, Region, numbered
+from salplug.attention.focus import Region
 from salplug.attention.growth import SPECK, grown, part_at
-from salplug.errors import InputError
-from salplug.images import reweighed
 from salplug.result import THRESHOLD, Result
 
 _MOST_PEAKS = 200
-_SEARCH_FLOOR = 0.1
-_DOMINANT = 0.85  # of all gaze, on one object
-_NOTICED = 0.25  # of the peak of gaze
 
 
 class Scene:
@@ -90,33 +84,3 @@ def peaks(values: np.ndarray, floor: float) -> list[tuple[tuple[int, int], float
     first = np.unique(plateaus[y, x], return_index=True)[1]
     order = first[np.argsort(-values[y, x][first], kind="stable")][:_MOST_PEAKS]
     return [((int(x[i]), int(y[i])), float(values[y[i], x[i]])) for i in order]
-
-
-def search(result: Result, count: int) -> list[Focus]:
-    if count < 0:
-        raise InputError(f"count must not be negative, but it is {count}")
-    scene = Scene.of(result)
-    if result.recipe.attention.closer:
-        scene = Scene(result, scene.winners, _thinned(scene))
-    return numbered(list(islice(scene.regions(_SEARCH_FLOOR), count)), result)
-
-
-def _thinned(scene: Scene) -> np.ndarray:
-    """In a crowded scene, drop from the object map what nobody would look at.
-
-    There the map runs neighbours together, with the table that they stand on. Where one object
-    draws nearly all of the gaze, it stays whole.
-    """
-    if not scene.known or not scene.winners.any():
-        return scene.objects
-    lead = max(scene.winners[region.mask].sum() for region in scene.known.values())
-    crowding = np.clip((_DOMINANT - lead / scene.winners.sum()) / 0.15, 0, 1)
-    gaze = cv2.GaussianBlur(scene.winners, (0, 0), 0.027 * max(scene.frame.size))
-    neglect = np.clip(4 * np.log(gaze / (_NOTICED * gaze.max()) + 1e-6), -6, 0)
-    thinned = reweighed(scene.objects, crowding * neglect)
-    _, pieces = cv2.connectedComponents((thinned >= THRESHOLD).view(np.uint8))
-    for region in scene.known.values():
-        areas = np.bincount(pieces[region.mask], minlength=2)[1:]
-        crumbs = np.flatnonzero((areas > 0) & (areas < 0.12 * areas.max())) + 1
-        thinned[np.isin(pieces, crumbs)] = 0
-    return thinned

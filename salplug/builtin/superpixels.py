@@ -32,15 +32,14 @@ class Regions:
     @cached_property
     def mean_lab(self) -> np.ndarray:
         """In CIELAB units, with a and b offset by 128."""
-        return np.column_stack([self.mean(plane) for plane in cv2.split(self.lab)]) * [
-            100 / 255,
-            1,
-            1,
-        ]
+        means = np.column_stack([self.mean(plane) for plane in cv2.split(self.lab)])
+        return means * [100 / 255, 1, 1]
 
     @cached_property
     def position(self) -> np.ndarray:
-        return np.column_stack([self.mean(axis) for axis in np.indices(self.labels.shape)])
+        return np.column_stack(
+            [self.mean(np.asarray(axis)) for axis in np.indices(self.labels.shape)]
+        )
 
     @cached_property
     def sides(self) -> np.ndarray:
@@ -54,10 +53,9 @@ class Regions:
     @cached_property
     def adjacent(self) -> np.ndarray:
         count = len(self.areas)
-        linked = np.zeros(count * count, bool)
-        linked[self.labels[1:] * count + self.labels[:-1]] = True
-        linked[self.labels[:, 1:] * count + self.labels[:, :-1]] = True
-        linked = linked.reshape(count, count)
+        linked = np.zeros((count, count), bool)
+        linked.ravel()[self.labels[1:] * count + self.labels[:-1]] = True
+        linked.ravel()[self.labels[:, 1:] * count + self.labels[:, :-1]] = True
         return (linked | linked.T) & ~np.eye(count, dtype=bool)
 
 
@@ -70,7 +68,7 @@ def superpixels(frame: Frame, *, count: int) -> Regions:
     slic = cv2.ximgproc.createSuperpixelSLIC(lab, cv2.ximgproc.SLIC, side, 20)
     slic.iterate(3)
     slic.enforceLabelConnectivity(25)
-    labels = slic.getLabels()
+    labels = np.asarray(slic.getLabels(), np.intp)
     areas = np.bincount(labels.ravel())
     return Regions((np.cumsum(areas > 0) - 1)[labels], areas[areas > 0], frame.bgr, lab)
 

@@ -19,7 +19,7 @@ def ranking(
     parts = frame.shared(superpixels, count=regions)
     steps, border = parts.adjacent.astype(np.float32), parts.sides.any(0)
     # OpenCV's algebra, because numpy's starts threads that cost more than these small matrices.
-    linked = (cv2.gemm(steps, steps, 1, steps, 1) > 0) | (border & border[:, None])
+    linked = (cv2.gemm(steps, steps, 1, steps, 1) > 0) | np.outer(border, border)
     np.fill_diagonal(linked, False)
     a, b = np.nonzero(linked)
     ties = np.zeros(linked.shape)

@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds train/ and davis/")
     parser.add_argument("work", type=Path, help="a folder for checkpoints and 11 GB of features")
     parser.add_argument("--head-steps", type=int, default=4000)
-    parser.add_argument("--steps", type=int, default=30000)
+    parser.add_argument("--steps", type=int, default=17000)
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
 

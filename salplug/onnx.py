@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -33,6 +34,8 @@ class Model:
         return session.run(None, inputs)
 
     def _load(self, threads: int) -> tuple[Any, object]:
+        # Otherwise onnxruntime stores a device id, and reports its use to Microsoft.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         options = onnxruntime.SessionOptions()

@@ -111,6 +111,12 @@ print(sorted(sys.modules.keys() & {{"onnxruntime", "av", "aiohttp", "matplotlib"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
 
 
+def test_the_network_leaves_no_telemetry_behind(tmp_path):
+    program = "import numpy, salplug; salplug.create().detect(numpy.tri(99))"
+    subprocess.run([sys.executable, "-c", program], env={"HOME": str(tmp_path)}, check=True)
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_the_default_finds_a_red_disc_among_green_ones():
     spots = [(40 + 80 * (n % 4), 40 + 80 * (n // 4)) for n in range(12)]
     for odd in (2, 5, 11):

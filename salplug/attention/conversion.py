@@ -20,6 +20,8 @@ from salplug.result import Maps, Result, compute, framed
 
 SIGMA = 0.03  # of the long side: about one degree of visual angle on a desktop screen
 _FLOOR = 0.15  # of the highest peak, for a mode to get a structure
+_VIEW = 96  # long side of the view of one mode
+_MOST_VIEWS = 16  # further modes are grown from features alone
 _PAPER = {"priors": [{"name": "gaussian-fit", "of": "given"}]}
 
 
@@ -63,10 +65,15 @@ def convert(
     frame = framed(picture, recipe, None)
     base = Result(picture, frame, recipe, compute(picture, frame, recipe))
     if points is not None:
-        density = _blurred(points, sigma, picture, frame)
+        extent = [(0, side) for side in picture.size[::-1]]
+        density = np.histogram2d(points[:, 1], points[:, 0], frame.shape, extent)[0]
     elif density is None:
         density = base.small
     density = stretch(cv2.resize(stretch(density), frame.size, interpolation=cv2.INTER_AREA))
+    # A map may hold the fixations as single dots, which a slight blur flattens.
+    if points is not None or cv2.blur(density, (5, 5)).max() < 0.35:
+        share = min(1, sigma / max(picture.size)) if sigma else SIGMA
+        density = stretch(cv2.GaussianBlur(density, (0, 0), share * max(frame.size)))
     if base.maps.blank or not density.any():
         return Conversion(base, density, [])
     if single:
@@ -74,13 +81,6 @@ def convert(
     scene = Scene(base, density, _looked_at(base, density))
     regions = [region for region in scene.regions(_FLOOR) if region.score >= _FLOOR]
     return Conversion(base, density, regions)
-
-
-def _blurred(points: np.ndarray, sigma: float | None, picture: Picture, frame: Frame) -> np.ndarray:
-    extent = [(0, side) for side in picture.size[::-1]]
-    counts = np.histogram2d(points[:, 1], points[:, 0], frame.shape, extent)[0].astype(np.float32)
-    share = min(1, sigma / max(picture.size)) if sigma else SIGMA
-    return cv2.GaussianBlur(counts, (0, 0), share * max(frame.size))
 
 
 def _single(picture: Picture, frame: Frame, density: np.ndarray) -> list[Region]:
@@ -94,23 +94,36 @@ def _single(picture: Picture, frame: Frame, density: np.ndarray) -> list[Region]
 
 def _looked_at(base: Result, density: np.ndarray) -> np.ndarray:
     """Return the chance that each pixel belongs to an object that was looked at."""
-    frame, recipe = base.frame, base.recipe
-    if recipe.attention.objects is False:
+    if base.recipe.attention.objects is False:
         return np.zeros_like(density)
-    # A closer look finds the object that a stronger one outshines in the whole picture.
-    box = around(density > _FLOOR, 0.12 * max(frame.size), frame)
-    view = frame.window(box, recipe.size)
-    if recipe.attention.closer:
-        whole, near = map(recipe.attention.closer, (frame, view))
-    else:  # a training-free map leans on the centre, so only the view's is of use
-        whole, near = None, compute(base.picture, view, recipe).fused.map
-    odds = _log_odds(np.zeros_like(density) if whole is None else whole)
-    if near is not None:
-        closer = _log_odds(resize(near, box[2:]))
-        odds[spot(box)] = closer if whole is None else 0.6 * closer + 0.4 * odds[spot(box)]
-    away = cv2.distanceTransform((density <= _FLOOR).view(np.uint8), cv2.DIST_L2, 3)
-    odds += np.minimum(5 * np.sqrt(density) - 1, 3) - 8 * away / max(frame.size)
+    looked = density > _FLOOR
+    odds = (_odds_closer if base.recipe.attention.closer else _odds_by_mode)(base, looked)
+    away = cv2.distanceTransform((~looked).view(np.uint8), cv2.DIST_L2, 3)
+    odds += np.minimum(5 * np.sqrt(density) - 1, 3) - 8 * away / max(density.shape)
     return (1 + np.tanh(odds)) / 2
+
+
+def _odds_closer(base: Result, looked: np.ndarray) -> np.ndarray:
+    """A closer look finds the object that a stronger one outshines in the whole picture."""
+    frame, closer = base.frame, base.recipe.attention.closer
+    assert closer
+    box = around(looked, 0.12 * max(frame.size), frame)
+    whole, near = closer(frame), closer(frame.window(box, base.recipe.size))
+    odds = _log_odds(base.small if whole is None else whole)
+    if near is not None:
+        odds[spot(box)] += 0.6 * (_log_odds(resize(near, box[2:])) - odds[spot(box)])
+    return odds
+
+
+def _odds_by_mode(base: Result, looked: np.ndarray) -> np.ndarray:
+    """A training-free recipe finds one central object, so each mode gets a view of its own."""
+    frame, chance = base.frame, np.zeros_like(base.small)
+    _, modes, sizes, _ = cv2.connectedComponentsWithStats(looked.view(np.uint8))
+    for mode in np.argsort(-sizes[1:, cv2.CC_STAT_AREA])[:_MOST_VIEWS] + 1:
+        box = around(modes == mode, 0.09 * max(frame.size), frame)
+        near = compute(base.picture, frame.window(box, _VIEW), base.recipe).fused.map
+        chance[spot(box)] = np.maximum(chance[spot(box)], resize(near, box[2:]))
+    return _log_odds(chance)
 
 
 def _log_odds(chance: np.ndarray) -> np.ndarray:

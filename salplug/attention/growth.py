@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import cv2
@@ -31,48 +30,42 @@ def grown(
 
     The recipe's `closer` prior looks first. If it sees nothing, features decide, given `guess`.
     """
-    hill, region = _hill(winners, point, taken), None
-    width, height = cv2.boundingRect(hill.view(np.uint8))[2:]
-    margin = max(0.09 * max(frame.size), 0.6 * (width * height) ** 0.5)
-    for box in dict.fromkeys(around(hill, wider * margin, frame) for wider in (1, 2.5)):
-        region = _in_window(frame, recipe, winners, point, taken, guess, hill, box) or region
-        if (region and not _overflows(region.mask, box)) or not (region or guess):
-            break
-    return region
+    hill = _hill(winners, point, taken)
+    rims = cv2.dilate(taken.view(np.uint8), np.ones((7, 7), np.uint8))
 
-
-def _in_window(
-    frame: Frame,
-    recipe: Recipe,
-    winners: np.ndarray,
-    point: tuple[int, int],
-    taken: np.ndarray,
-    guess: bool,
-    hill: np.ndarray,
-    box: Box,
-) -> Region | None:
-    def placed(values: np.ndarray, weights: Mapping[str, float] | None = None) -> Region | None:
+    def placed(values: np.ndarray, box: Box) -> Region | None:
         soft = np.zeros(frame.shape, np.float32)
         soft[spot(box)] = resize(values, box[2:])
         _, parts = cv2.connectedComponents(((soft >= THRESHOLD) & ~taken).view(np.uint8))
         part = part_at(parts, point)
+        mask = parts == part
         # What clings to a known object's outline is its rim, and no object of its own.
-        own = (parts == part) > cv2.dilate(taken.view(np.uint8), np.ones((7, 7), np.uint8))
-        if not part or own.mean() < max(SPECK, 0.6 * np.mean(parts == part)):
+        if not part or np.mean(mask > rims) < max(SPECK, 0.6 * mask.mean()):
             return None
-        return replace(Region.cut(soft, parts == part, winners), weights=weights)
+        return Region.cut(soft, mask, winners)
 
-    view = frame.window(box, _WINDOW)
-    if closer := recipe.attention.closer:
-        seen = closer(view.at(max(_WINDOW, *box[2:])))
-        region = None if seen is None else placed(seen)
-        if region or not guess:
-            return region
-    prior = resize(hill[spot(box)].astype(np.float32), view.size)
-    prior = stretch(cv2.GaussianBlur(prior, (0, 0), _WINDOW / 16))
-    fused = recipe.attention.grow.fuse(view, prior, recipe.features)
-    region = placed(fused.map, fused.weights)
-    return region if region and _distinct(frame, region.mask, taken) else None
+    def look(box: Box) -> Region | None:
+        view = frame.window(box, _WINDOW)
+        if closer := recipe.attention.closer:
+            seen = closer(view.at(max(_WINDOW, *box[2:])))
+            region = None if seen is None else placed(seen, box)
+            if region or not guess:
+                return region
+        prior = resize(hill[spot(box)].astype(np.float32), view.size)
+        prior = stretch(cv2.GaussianBlur(prior, (0, 0), _WINDOW / 16))
+        fused = recipe.attention.grow.fuse(view, prior, recipe.features)
+        region = placed(fused.map, box)
+        if region and _distinct(frame, region.mask, taken):
+            return replace(region, weights=fused.weights)
+        return None
+
+    width, height = cv2.boundingRect(hill.view(np.uint8))[2:]
+    margin, found = max(0.09 * max(frame.size), 0.6 * (width * height) ** 0.5), None
+    for box in dict.fromkeys(around(hill, wider * margin, frame) for wider in (1, 2.5)):
+        found = look(box) or found
+        if (found and not _overflows(found.mask, box)) or not (found or guess):
+            break
+    return found
 
 
 def _overflows(mask: np.ndarray, box: Box) -> bool:

@@ -71,6 +71,15 @@ def test_fixations_choose_between_two_photos():
         assert not mask[other].any()
 
 
+def test_a_map_of_dots_gives_what_its_points_give():
+    points = np.random.default_rng(0).normal(SPOTS[0][:2], 12, (30, 2)).astype(int)
+    dots = np.zeros(THREE.shape[:2], np.uint8)
+    dots[points[:, 1], points[:, 0]] = 255
+    a, b = salplug.convert(THREE, dots), salplug.convert(THREE, points=points + 0.5)
+    assert a.density == pytest.approx(b.density, abs=0.1)
+    assert overlap(a.mask, b.mask) > 0.95
+
+
 def test_an_empty_map_gives_nothing():
     for result in salplug.convert(THREE, blob()), salplug.convert(THREE, points=[]):
         assert result.structures == []

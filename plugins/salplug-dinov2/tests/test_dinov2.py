@@ -22,7 +22,7 @@ def test_the_recipe_keeps_the_contract_and_finds_the_astronaut(folder):
     mask = salplug.create("dinov2").detect(image).mask
     assert mask[120, 225] == mask[330, 180] == 255
     assert mask[30, 320] == mask[60, 20] == 0
-    named = {"priors": [{"name": "dinov2", "folder": str(folder)}], "fusion": "none", "size": 320}
+    named = {"priors": [{"name": "dinov2", "folder": str(folder)}], "fusion": "odds", "size": 320}
     assert np.array_equal(salplug.create(named).detect(image).mask, mask)
 
 

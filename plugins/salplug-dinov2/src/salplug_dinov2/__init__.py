@@ -41,9 +41,9 @@ def salplug_recipes() -> dict[str, Any]:
     recipe = {
         "summary": "The most accurate masks, from DINOv2.",
         "priors": ["dinov2"],
-        "fusion": "none",
+        "fusion": "odds",
         "size": 320,
         "attention": {"winners": "dinov2-gaze", "closer": "dinov2"},
-        "stream": {"refresh": 0.06},
+        "stream": {"features": ["motion"], "refresh": 0.075},
     }
     return {"dinov2": recipe}

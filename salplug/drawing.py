@@ -17,7 +17,10 @@ from salplug.result import THRESHOLD, Result
 
 Colour = tuple[int, int, int]
 WHITE, INK = (255, 255, 255), (28, 24, 22)
-PALETTE = [(40, 200, 255), (255, 205, 70), (150, 110, 255), (120, 235, 110), (255, 140, 190), (60, 140, 255), (215, 235, 90), (110, 245, 235)]  # fmt: skip
+PALETTE = [
+    (40, 200, 255), (255, 205, 70), (150, 110, 255), (120, 235, 110),
+    (255, 140, 190), (60, 140, 255), (215, 235, 90), (110, 245, 235),
+]  # fmt: skip
 _SHADE = 0.55  # brightness of what does not stand out
 _SUBPIXEL = 4  # bits
 
@@ -106,7 +109,8 @@ def _outline(canvas: np.ndarray, soft: np.ndarray, colour: Colour) -> None:
         points = contour.reshape(-1, 2)
         around = np.arange(0, len(points), 3)[:, None] + np.arange(-2, 3)
         smooth = points[around % len(points)].mean(1)
-        lines.append((((smooth + 0.5) * scale - 0.5) * 2**_SUBPIXEL).astype(np.int32))
+        line = (((smooth + 0.5) * scale - 0.5) * 2**_SUBPIXEL).astype(np.int32)
+        lines.append(cv2.approxPolyDP(line, 0.15 * _unit(canvas) * 2**_SUBPIXEL, True))
     cv2.polylines(canvas, lines, True, colour, round(1.2 * _unit(canvas)), cv2.LINE_AA, _SUBPIXEL)
 
 

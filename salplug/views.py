@@ -39,7 +39,7 @@ _VIEWS: dict[str, Callable[[Result], np.ndarray]] = {
 
 
 def render(result: Result, view: str) -> np.ndarray:
-    """Return the map, prior, mask, overlay, cutout (BGRA), explain figure or labels, ready to save."""
+    """Return the map, prior, mask, overlay, cutout (BGRA), explain figure or labels, to save."""
     if view not in _VIEWS:
         raise InputError(unknown("view", view, _VIEWS))
     return _VIEWS[view](result)

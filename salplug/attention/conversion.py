@@ -65,8 +65,9 @@ def convert(
     frame = framed(picture, recipe, None)
     base = Result(picture, frame, recipe, compute(picture, frame, recipe))
     if points is not None:
-        extent = [(0, side) for side in picture.size[::-1]]
-        density = np.histogram2d(points[:, 1], points[:, 0], frame.shape, extent)[0]
+        x, y = (points * np.divide(frame.size, picture.size)).astype(np.int32).T
+        cells = np.ravel_multi_index((y, x), frame.shape, mode="clip")
+        density = np.bincount(cells, minlength=frame.grey.size).reshape(frame.shape)
     elif density is None:
         density = base.small
     density = stretch(cv2.resize(stretch(density), frame.size, interpolation=cv2.INTER_AREA))

@@ -9,6 +9,7 @@ import sys
 from typing import Any
 
 import click
+import cv2
 
 from salplug.errors import RecipeError, SalplugError, one_line
 from salplug.registry import installed
@@ -53,6 +54,11 @@ class _Commands(click.Group):
         except (SalplugError, OSError, MemoryError) as error:
             click.echo(f"salplug: {one_line(error)}", err=True)
             ctx.exit(2 if isinstance(error, RecipeError) else 1)
+        except cv2.error as error:
+            if error.code != cv2.Error.StsNoMem:
+                raise
+            click.echo("salplug: out of memory", err=True)
+            ctx.exit(1)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

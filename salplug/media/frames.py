@@ -90,7 +90,7 @@ class _Scalers(threading.local):
     """Setting a scaler up costs more than running it, so each thread keeps its own."""
 
     def __init__(self) -> None:
-        self.full, self.small = VideoReformatter(), VideoReformatter()
+        self.full, self.sampler, self.small = (VideoReformatter() for _ in range(3))
 
 
 _scalers = _Scalers()
@@ -100,9 +100,15 @@ def _to_bgr(frame: av.VideoFrame, turn: _Turn, size: Size) -> np.ndarray:
     width, height = turn.size(size)
     full = height == frame.height
     scaler = _scalers.full if full else _scalers.small
+    source = frame
+    if 3 * width < frame.width and 3 * height < frame.height:
+        # Four samples for each pixel do, so that the cost does not grow with the video's size.
+        source = _scalers.sampler.reformat(
+            frame, 2 * width, 2 * height, interpolation="POINT", threads=1
+        )
     # FFmpeg's route to four channels is quicker, and rounds better, than its route to three.
     bgra = scaler.reformat(
-        frame, width, height, "bgra", interpolation="BICUBIC" if full else "AREA", threads=1
+        source, width, height, "bgra", interpolation="BICUBIC" if full else "AREA", threads=1
     )
     image = cv2.cvtColor(bgra.to_ndarray(), cv2.COLOR_BGRA2BGR)
     if full and frame.interlaced_frame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from salplug.attention.focus import Focus, Region, numbered
 from salplug.attention.growth import around, spot
-from salplug.attention.scene import Scene
+from salplug.attention.scene import Scene, peaks
 from salplug.frame import Frame
 from salplug.hookspecs import Fused
 from salplug.images import Picture, resize, stretch
@@ -80,6 +81,7 @@ def convert(
     if single:
         return Conversion(base, density, _single(picture, frame, density))
     scene = Scene(base, density, _looked_at(base, density))
+    scene.parts = _shared_out(scene.parts, density, frame)
     regions = [region for region in scene.regions(_FLOOR) if region.score >= _FLOOR]
     return Conversion(base, density, regions)
 
@@ -93,14 +95,33 @@ def _single(picture: Picture, frame: Frame, density: np.ndarray) -> list[Region]
     return [replace(Region.cut(values, mask, density), weights=fused.weights)] if mask.any() else []
 
 
+def _shared_out(parts: np.ndarray, density: np.ndarray, frame: Frame) -> np.ndarray:
+    """Split each object that holds several separate modes between them, along colour edges."""
+    modes = cv2.connectedComponents((density > _FLOOR).view(np.uint8))[1]
+    owners: dict[int, set[int]] = defaultdict(set)
+    for (x, y), _ in peaks(density, 2 * _FLOOR)[:_MOST_VIEWS]:
+        owners[parts[y, x]].add(modes[y, x])
+    parts = parts.copy()
+    for part, held in owners.items():
+        if part and len(held) > 1:
+            inside, claims = parts == part, []
+            for mode in sorted(held):
+                seed = ((modes == mode) & inside).astype(np.float32)
+                reach = cv2.ximgproc.dtFilter(frame.bgr, seed, max(frame.size) / 2, 250)
+                away = cv2.distanceTransform((seed == 0).view(np.uint8), cv2.DIST_L2, 3)
+                reach = cv2.GaussianBlur(reach / reach.max(), (0, 0), 1.5)
+                claims.append(np.log(reach + 1e-4) - 10 * away / max(frame.size))
+            parts[inside] = parts.max() + 1 + np.argmax(claims, 0)[inside]
+    return parts
+
+
 def _looked_at(base: Result, density: np.ndarray) -> np.ndarray:
     """Return the chance that each pixel belongs to an object that was looked at."""
     if base.recipe.attention.objects is False:
         return np.zeros_like(density)
     looked = density > _FLOOR
     odds = (_odds_closer if base.recipe.attention.closer else _odds_by_mode)(base, looked)
-    away = cv2.distanceTransform((~looked).view(np.uint8), cv2.DIST_L2, 3)
-    odds += np.minimum(5 * np.sqrt(density) - 1, 3) - 8 * away / max(density.shape)
+    odds += np.minimum(5 * np.sqrt(density) - 0.7, 3)
     return (1 + np.tanh(odds)) / 2
 
 
@@ -112,7 +133,11 @@ def _odds_closer(base: Result, looked: np.ndarray) -> np.ndarray:
     whole, near = closer(frame), closer(frame.window(box, base.recipe.size))
     odds = _log_odds(base.small if whole is None else whole)
     if near is not None:
-        odds[spot(box)] += 0.6 * (_log_odds(resize(near, box[2:])) - odds[spot(box)])
+        window = np.zeros(frame.shape, np.uint8)
+        window[spot(box)] = 1
+        depth = cv2.distanceTransform(window, cv2.DIST_L2, 3)[spot(box)] / max(frame.size)
+        trust = 0.6 * np.minimum(depth, 0.05) / 0.05  # fades out, or the window would leave a seam
+        odds[spot(box)] += trust * (_log_odds(resize(near, box[2:])) - odds[spot(box)])
     return odds
 
 

@@ -56,6 +56,14 @@ def test_conversion_gives_one_structure_for_each_mode_and_no_other(recipe, chose
         assert overlap(result.labels == result.labels[y, x], disc_mask(x, y, radius)) > 0.7
 
 
+def test_objects_that_touch_are_shared_out_between_their_modes():
+    spots = [(115, 120, 50), (205, 120, 50)]
+    result = salplug.convert(discs((*spots[0], RED), (*spots[1], BLUE)), blob(*spots))
+    assert len(result.structures) == 2
+    for x, y, radius in spots:
+        assert overlap(result.labels == result.labels[y, x], disc_mask(x, y, radius)) > 0.85
+
+
 def test_the_papers_single_gaussian_follows_the_map():
     for spot in SPOTS[:2]:
         (structure,) = salplug.convert(THREE, blob(spot), single=True).structures

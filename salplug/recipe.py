@@ -40,7 +40,7 @@ DEFAULTS: dict[str, Any] = {
         "dwell": 0.5,
         "inhibition": 0.5,
     },
-    "stream": {"priors": [], "features": [], "gates": [], "steadiness": 0.5, "refresh": 0.0},
+    "stream": {"priors": [], "features": [], "gates": [], "steadiness": 0.06, "refresh": 0.0},
 }
 RecipeSource = str | os.PathLike[str] | Mapping[str, Any]
 

@@ -15,10 +15,7 @@ from salplug.result import THRESHOLD, Result
 
 _FLOOR = 0.1  # of the first winner
 _CROWDED = (0.26, 0.34)  # the area that the map is unsure of, against the leading object's
-_LARGE = (
-    0.09,
-    0.15,
-)  # the leading object's share of the image, from one object to what may be several
+_LARGE = (0.12, 0.19)  # the leading object's share of the image, from one to maybe several
 _SIZEABLE = (0.03, 0.08)  # the same for the other objects
 _NOTICED = 0.33  # of the peak of gaze
 _CRUMB = 0.12  # of the largest piece of an object

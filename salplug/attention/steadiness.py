@@ -12,6 +12,7 @@ from salplug.frame import Frame
 from salplug.images import reweighed
 
 _THUMBNAIL = (48, 32)
+_PULL = 6  # in log odds, at most
 
 
 def is_cut(frame: Frame) -> bool:
@@ -41,8 +42,8 @@ def steadied(
     if not memory:
         return fresh
     surprise = cv2.blur(cv2.absdiff(frame.grey, frame.shared(_expected)), (7, 7)).astype(np.float32)
-    keep = math.exp(-elapsed / memory) * np.clip(1.3 - surprise / 30, 0, 1)
-    return reweighed(fresh, 4 * keep * (before - fresh))  # at even odds, a blend by `keep`
+    keep = math.exp(-elapsed / memory) * np.clip(1.5 - surprise / 60, 0, 1)
+    return reweighed(fresh, _PULL * keep * (before - fresh))
 
 
 def _expected(frame: Frame) -> np.ndarray:

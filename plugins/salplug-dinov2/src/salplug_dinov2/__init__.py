@@ -44,6 +44,6 @@ def salplug_recipes() -> dict[str, Any]:
         "fusion": "odds",
         "size": 320,
         "attention": {"winners": "dinov2-gaze", "closer": "dinov2"},
-        "stream": {"features": ["motion"], "refresh": 0.075},
+        "stream": {"features": ["motion"], "refresh": 0.075, "steadiness": 0.5},
     }
     return {"dinov2": recipe}

@@ -7,7 +7,7 @@ import numpy as np
 
 from salplug.images import resize
 
-_SIDE = 128
+_SIDE = 96
 _FAINTEST = 0.8  # the band's response to a step of about four grey levels
 _BOLD = 10.0  # and to one of about fifty
 _NOISE_PEAK = 7.0  # standard deviations that Gaussian noise does not reach

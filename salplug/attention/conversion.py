@@ -22,7 +22,7 @@ from salplug.result import Maps, Result, compute, framed
 SIGMA = 0.03  # of the long side: about one degree of visual angle on a desktop screen
 _FLOOR = 0.15  # of the highest peak, for a mode to get a structure
 _VIEW = 96  # long side of the view of one mode
-_MOST_VIEWS = 16  # further modes are grown from features alone
+_MOST_VIEWS = 16  # modes that get a closer look
 _PAPER = {"priors": [{"name": "gaussian-fit", "of": "given"}]}
 
 
@@ -82,7 +82,9 @@ def convert(
         return Conversion(base, density, _single(picture, frame, density))
     scene = Scene(base, density, _looked_at(base, density))
     scene.parts = _shared_out(scene.parts, density, frame)
-    regions = [region for region in scene.regions(_FLOOR) if region.score >= _FLOOR]
+    regions = [
+        region for region in scene.regions(_FLOOR, grow_most=_MOST_VIEWS) if region.score >= _FLOOR
+    ]
     return Conversion(base, density, regions)
 
 

@@ -38,7 +38,6 @@ class Frame:
         self._source, self._edge_detector, self._inputs = source, edge_detector, inputs or {}
         self._memo: dict[object, Any] = {}
         self.size, self.shape = size, (size[1], size[0])
-        self.bgr = _frozen(resize(source, size))
         self.inputs = {name: _frozen(resize(value, size)) for name, value in self._inputs.items()}
         self.time, self.previous, self.state = time, previous, {} if state is None else state
 
@@ -78,6 +77,10 @@ class Frame:
     def edges(self) -> Edges:
         """The result of the recipe's edge detector."""
         return self.shared(self._edge_detector)
+
+    @cached_property
+    def bgr(self) -> np.ndarray:
+        return _frozen(resize(self._source, self.size))
 
     @cached_property
     def grey(self) -> np.ndarray:

@@ -80,7 +80,23 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> str:
 @cache
 def installed() -> Registry:
     registry = Registry()
-    for point in metadata.entry_points(group="salplug"):
+    for part in _loaded(built_in=True), extensions():
+        registry.entries += part.entries
+        registry.failures |= part.failures
+    return registry
+
+
+@cache
+def extensions() -> Registry:
+    """Other packages' parts alone. Listing their commands then need not load OpenCV."""
+    return _loaded(built_in=False)
+
+
+def _loaded(*, built_in: bool) -> Registry:
+    registry = Registry()
+    for point in _entry_points():
+        if (point.module == "salplug.builtin") != built_in:
+            continue
         assert point.dist is not None
         about = point.dist.metadata
         try:
@@ -91,3 +107,8 @@ def installed() -> Registry:
                 "plugin %s did not load: %s", about["Name"], reason
             )
     return registry
+
+
+@cache
+def _entry_points() -> metadata.EntryPoints:
+    return metadata.entry_points(group="salplug")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
@@ -68,7 +69,7 @@ def convert(
     if points is not None:
         x, y = (points * np.divide(frame.size, picture.size)).astype(np.int32).T
         cells = np.ravel_multi_index((y, x), frame.shape, mode="clip")
-        density = np.bincount(cells, minlength=frame.grey.size).reshape(frame.shape)
+        density = np.bincount(cells, minlength=math.prod(frame.shape)).reshape(frame.shape)
     elif density is None:
         density = base.small
     density = stretch(cv2.resize(stretch(density), frame.size, interpolation=cv2.INTER_AREA))

@@ -9,10 +9,9 @@ import sys
 from typing import Any
 
 import click
-import cv2
 
 from salplug.errors import RecipeError, SalplugError, one_line
-from salplug.registry import installed
+from salplug.registry import extensions
 
 _OWN = ("demo", "detect", "stream", "search", "convert", "eval", "plugins", "new-plugin")
 
@@ -21,13 +20,13 @@ class _Commands(click.Group):
     """Loads a command when it is asked for, and turns errors into one line and an exit status."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*_OWN, *(name for name in installed().names("command") if name not in _OWN)]
+        return [*_OWN, *(name for name in extensions().names("command") if name not in _OWN)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _OWN:
             return importlib.import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
         try:
-            return installed().find("command", cmd_name, also=_OWN).value
+            return extensions().find("command", cmd_name, also=_OWN).value
         except RecipeError as error:
             # A stand-in, so that --help still lists the rest when two plugins claim one name.
             problem = click.UsageError(str(error))
@@ -54,8 +53,10 @@ class _Commands(click.Group):
         except (SalplugError, OSError, MemoryError) as error:
             click.echo(f"salplug: {one_line(error)}", err=True)
             ctx.exit(2 if isinstance(error, RecipeError) else 1)
-        except cv2.error as error:
-            if error.code != cv2.Error.StsNoMem:
+        except Exception as error:
+            import cv2
+
+            if not isinstance(error, cv2.error) or error.code != cv2.Error.StsNoMem:
                 raise
             click.echo("salplug: out of memory", err=True)
             ctx.exit(1)

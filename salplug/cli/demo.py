@@ -8,6 +8,7 @@ import click
 
 import salplug
 from salplug.cli.common import progress, recipe_option
+from salplug.cli.parameters import LocalPath
 
 _SECONDS, _RATE = 6, 25
 
@@ -17,7 +18,7 @@ _SECONDS, _RATE = 6, 25
     "-o",
     "--output",
     "folder",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=LocalPath(file_okay=False),
     default="salplug-demo",
     show_default=True,
     help="The folder to write in.",

@@ -9,11 +9,12 @@ import click
 
 import salplug
 from salplug.cli.common import recipe_option
+from salplug.cli.parameters import PATH
 from salplug.files import protect
 
 
 @click.command("search")
-@click.argument("image", type=click.Path(path_type=Path))
+@click.argument("image", type=PATH)
 @click.option(
     "-n",
     "--count",
@@ -25,7 +26,7 @@ from salplug.files import protect
 @click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path),
+    type=PATH,
     help="Draw the scan path and feature weights here.",
 )
 @recipe_option

@@ -40,6 +40,15 @@ def test_the_command_prints_foci_and_draws_them(tmp_path):
     assert salplug.imread(tmp_path / "path.png").shape[0] > 600
 
 
+@pytest.mark.parametrize("before", [["search"], ["search", "in.png", "-o"], ["demo", "-o"]])
+def test_a_url_in_place_of_a_path_is_refused_without_its_password(tmp_path, before):
+    command = [sys.executable, "-m", "salplug", *before, "http://me:secret@127.0.0.1/a.png"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "not a URL" in done.stderr
+    assert "secret" not in done.stdout + done.stderr
+
+
 def blob(*centres):
     values = np.zeros((60, 80), np.float32)
     for x, y, _ in centres:

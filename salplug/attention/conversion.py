@@ -18,7 +18,7 @@ from salplug.hookspecs import Fused
 from salplug.images import Picture, resize, stretch
 from salplug.recipe import Recipe, resolve
 from salplug.registry import installed
-from salplug.result import Maps, Result, compute, framed
+from salplug.result import THRESHOLD, Maps, Result, compute, framed
 
 SIGMA = 0.03  # of the long side: about one degree of visual angle on a desktop screen
 _FLOOR = 0.15  # of the highest peak, for a mode to get a structure
@@ -94,7 +94,7 @@ def _single(picture: Picture, frame: Frame, density: np.ndarray) -> list[Region]
     paper = resolve(_PAPER, installed())
     fused = compute(picture, framed(picture, paper, {"map": density}), paper).fused
     values = resize(fused.map, frame.size)
-    mask = values >= 0.5
+    mask = values >= THRESHOLD
     return [replace(Region.cut(values, mask, density), weights=fused.weights)] if mask.any() else []
 
 

@@ -31,8 +31,8 @@ def search(result: Result, count: int) -> list[Focus]:
     if scene.known and scene.winners.any():
         # The object that draws most gaze goes first, though a small one may have a sharper peak.
         lead = _lead(scene)
-        others = scene.winners * np.float32(0.99 * lead.score / scene.winners.max())
         if lead.score < scene.winners.max():
+            others = scene.winners * np.float32(0.99 * lead.score / scene.winners.max())
             scene = Scene(result, np.where(lead.mask, scene.winners, others), scene.objects)
     return numbered(list(islice(scene.regions(_FLOOR), count)), result)
 

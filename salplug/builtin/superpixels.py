@@ -25,6 +25,10 @@ class Regions:
     def painted(self, values: np.ndarray) -> np.ndarray:
         return values.astype(np.float32)[self.labels]
 
+    def contrast(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """The Lab distance between each region of `a` and its partner in `b`."""
+        return np.linalg.norm(self.mean_lab[a] - self.mean_lab[b], axis=1)
+
     @cached_property
     def mean_bgr(self) -> np.ndarray:
         return np.column_stack([self.mean(plane) for plane in cv2.split(self.bgr)])

@@ -38,9 +38,7 @@ def region_bayes(
     parts = frame.shared(superpixels, count=regions)
     a, b = np.nonzero(parts.adjacent)
     ties = np.zeros(parts.adjacent.shape)
-    ties[a, b] = cohesion * np.exp(
-        -np.linalg.norm(parts.mean_lab[a] - parts.mean_lab[b], axis=1) / tolerance
-    )
+    ties[a, b] = cohesion * np.exp(-parts.contrast(a, b) / tolerance)
     _, agreed = cv2.solve(
         np.diag(ties.sum(1) + 1) - ties, parts.mean(belief)[:, None], flags=cv2.DECOMP_CHOLESKY
     )

@@ -23,9 +23,7 @@ def ranking(
     np.fill_diagonal(linked, False)
     a, b = np.nonzero(linked)
     ties = np.zeros(linked.shape)
-    ties[a, b] = np.exp(
-        -falloff * stretch(np.linalg.norm(parts.mean_lab[a] - parts.mean_lab[b], axis=1))
-    )
+    ties[a, b] = np.exp(-falloff * stretch(parts.contrast(a, b)))
     _, spread = cv2.invert(np.diag(ties.sum(1) + 1e-9) - alpha * ties, flags=cv2.DECOMP_CHOLESKY)
     np.fill_diagonal(spread, 0)
     apart = np.prod([1 - stretch(spread[side].sum(0)) for side in parts.sides], 0)
@@ -39,7 +37,7 @@ def geodesic(frame: Frame, *, regions: int = 200, noise: float = 3.0) -> np.ndar
     """
     parts = frame.shared(superpixels, count=regions)
     a, b = np.nonzero(parts.adjacent)
-    costs = np.maximum(np.linalg.norm(parts.mean_lab[a] - parts.mean_lab[b], axis=1) - noise, 0)
+    costs = np.maximum(parts.contrast(a, b) - noise, 0)
     starts = np.searchsorted(a, np.arange(len(parts.areas)))
     way = np.where(parts.sides.any(0), 0, np.inf)
     while len(a) and ((shorter := np.minimum.reduceat(way[b] + costs, starts)) < way).any():
